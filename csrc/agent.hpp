@@ -1,0 +1,93 @@
+// Validates, gets the distribution and samples: once, for single, batch and stream calls alike.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "decision.hpp"
+#include "kernels/explore.hpp"
+#include "learners/learner.hpp"
+#include "rounds.hpp"
+#include "support/fork.hpp"
+#include "support/job.hpp"
+#include "support/random.hpp"
+
+namespace ocb {
+
+// One outcome and one weight for each row of a batch.
+struct Feedback {
+  Matrix outcomes, weights;
+  bool is_reward = false;
+};
+
+// Bulk methods add their passes to a job, which must not outlive their arguments.
+// All checks come before the first change.
+class Agent {
+ public:
+  Agent(std::shared_ptr<Learner> learner, Bounds bounds);
+
+  Learner& learner() { return *learner_; }
+  const Bounds& bounds() const { return bounds_; }
+  uint64_t rounds() const { return rounds_.load(std::memory_order_relaxed); }
+  void seed(uint64_t seed);
+
+  void choose(Decision& decision);
+  void choose(Job& job, Rounds& rounds, DecisionArrays out);
+
+  // Refuses what `learn` would refuse. `common` ties the decisions of one list to one shape.
+  void check_answer(Decision& decision, double outcome, bool is_reward, double weight, size_t row,
+                    ContextShape& common);
+  void learn(Decision& decision, double outcome, bool is_reward, double weight);
+  void learn(Job& job, Rounds& rounds, DecisionArrays decisions, const Feedback& feedback);
+
+  void probabilities(Job& job, Rounds& rounds, double* out);
+  void best_actions(Job& job, Rounds& rounds, int64_t* out);
+
+  // The steps that bulk calls are made of.
+
+  void check(Job& job, Rounds& rounds);
+  // Checks the rounds, then calls `visit(round, row)` for each.
+  template <class Visit>
+  void for_each(Job& job, Rounds& rounds, Visit visit) {
+    check(job, rounds);
+    job.then(rounds.size(), [&rounds, visit](size_t begin, size_t end) {
+      for (size_t row = begin; row < end; ++row) visit(rounds[row], row);
+    });
+  }
+  // Valid until the next call.
+  const double* distribute(Round round) {
+    round.number = rounds() + 1;
+    double* probabilities = room(probabilities_, round.size());
+    learner_->distribute(round, probabilities);
+    return probabilities;
+  }
+  // One uniform draw.
+  size_t draw(const Round& round, const double* probabilities) {
+    if (!seeded_ && generation_ != fork_generation) seed_afresh();
+    shape_.settle(round.context);
+    return explore_kernels().sample(probabilities, round.size(), random_.uniform());
+  }
+  void absorb(Round round, const Outcome& outcome) {
+    round.number = rounds() + 1;
+    if (outcome.weight > 0) learner_->learn(round, outcome);
+    shape_.settle(round.context);
+    rounds_.store(round.number, std::memory_order_relaxed);
+  }
+
+  void exchange(Archive& archive);
+
+ private:
+  void admit(const Round& round, Where where);
+  void seed_afresh();
+
+  std::shared_ptr<Learner> learner_;
+  Bounds bounds_;
+  ContextShape shape_;
+  std::atomic<uint64_t> rounds_{0};  // other threads may watch a long call's progress
+  Random random_;
+  bool seeded_ = false;
+  uint64_t generation_ = 0;  // the process in which an unseeded stream was started
+  Aligned<double> probabilities_;
+};
+
+}  // namespace ocb

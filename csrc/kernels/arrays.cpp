@@ -1,0 +1,75 @@
+#include "kernels/arrays.hpp"
+
+#include "kernels/simd.hpp"
+
+namespace ocb::OCB_PATH {
+namespace {
+
+template <class T>
+void widen_from(const char* from, ptrdiff_t stride, size_t count, double* __restrict to) {
+  const auto convert = [&](ptrdiff_t step) __attribute__((always_inline)) {
+    for (size_t i = 0; i < count; ++i) {
+      T value;
+      __builtin_memcpy(&value, from + static_cast<ptrdiff_t>(i) * step, sizeof value);
+      to[i] = static_cast<double>(value);
+    }
+  };
+  // A constant stride lets the compiler vectorise.
+  stride == sizeof(T) ? convert(sizeof(T)) : convert(stride);
+}
+
+void widen(Scalar type, const char* from, ptrdiff_t stride, size_t count, double* to) {
+  static constexpr decltype(&widen_from<double>) kByType[] = {
+      widen_from<uint8_t>,  widen_from<int8_t>,  widen_from<uint16_t>, widen_from<int16_t>,
+      widen_from<uint32_t>, widen_from<int32_t>, widen_from<uint64_t>, widen_from<int64_t>,
+      widen_from<float>,    widen_from<double>};
+  kByType[static_cast<int>(type)](from, stride, count, to);
+}
+
+size_t first_outside(const double* values, size_t count, double low, double high) {
+  // Clipping changes the bits of exactly the values outside, and of a zero at a zero bound.
+  Vec<int64_t> changed{};
+  for_vectors<double>(count, [&](size_t at, size_t lanes) {
+    const F64 value = load(values + at, lanes, low);
+    const F64 clipped = clip(value, splat(low), splat(high));
+    changed |= reinterpret_cast<Vec<int64_t>>(value) ^ reinterpret_cast<Vec<int64_t>>(clipped);
+  });
+  if (fold(changed, [](auto a, auto b) { return a | b; })[0] == 0) return count;
+  size_t at = 0;
+  while (at < count && values[at] >= low && values[at] <= high) ++at;
+  return at;
+}
+
+size_t count_set(const uint8_t* flags, size_t count) {
+  uint32_t set = 0;
+  for (size_t i = 0; i < count; ++i) set += flags[i] != 0;
+  return set;
+}
+
+void hide(const double* values, const uint8_t* flags, size_t count, double* to) {
+  for (size_t i = 0; i < count; ++i) {
+    const double value = values[i];
+    to[i] = flags[i] ? value : kInfinity;
+  }
+}
+
+double dot(const double* a, const double* b, size_t count) {
+  F64 sum{};
+  for_vectors<double>(count, [&](size_t at, size_t lanes) {
+    sum = fma(load(a + at, lanes), load(b + at, lanes), sum);
+  });
+  return fold(sum, kAdd)[0];
+}
+
+double least(const double* values, size_t count) {
+  F64 low = splat(kInfinity);
+  for_vectors<double>(
+      count, [&](size_t at, size_t lanes) { low = min(low, load(values + at, lanes, kInfinity)); });
+  return fold(low, kMin)[0];
+}
+
+}  // namespace
+
+const ArrayKernels array_kernels = {widen, first_outside, count_set, hide, dot, least};
+
+}  // namespace ocb::OCB_PATH

@@ -1,0 +1,33 @@
+// From predicted losses to a distribution over actions, and from that to an action.
+//
+// A predicted loss of infinity marks an unavailable action. Each row has an available one.
+// Distributions may be written over the predictions.
+#pragma once
+
+#include <cstddef>
+
+#include "support/simd_path.hpp"
+
+namespace ocb {
+
+struct ExploreKernels {
+  // Inverse-gap weighting of `rows` contiguous rows. `masked` says whether any may hold infinity.
+  void (*inverse_gap)(const double* predictions, size_t rows, size_t actions, double gamma,
+                      bool masked, double* probabilities);
+  // The same numbers for one row with `available` finite predictions, at the least latency.
+  // Both arrays must be padded to whole vectors.
+  void (*inverse_gap_padded)(const double* predictions, size_t actions, size_t available,
+                             double gamma, double* probabilities);
+  // p = 1 / (lambda + gamma * gap), with lambda such that p sums to 1.
+  void (*log_barrier)(const double* predictions, size_t actions, double gamma,
+                      double* probabilities);
+  // The most that regret less k times the squared error can be, over all true losses in [0, 1].
+  double (*certificate)(const double* probabilities, const double* predictions, size_t actions,
+                        double k);
+  // The action that `uniform` in [0, 1) falls on; never one of probability 0.
+  size_t (*sample)(const double* probabilities, size_t actions, double uniform);
+};
+
+OCB_DECLARE_KERNELS(ExploreKernels, explore_kernels)
+
+}  // namespace ocb

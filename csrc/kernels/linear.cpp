@@ -1,0 +1,187 @@
+#include "kernels/linear.hpp"
+
+#include "kernels/simd.hpp"
+
+namespace ocb::OCB_PATH {
+namespace {
+
+template <class T>
+constexpr size_t kLine = kRowBytes / sizeof(T);
+
+template <class T>
+void standardize(const double* x, size_t width, const double* mean, const double* scale,
+                 double limit, size_t stride, T* to) {
+  const auto part = [&](size_t at) __attribute__((always_inline)) {
+    const F64 raw = at + kLanes<double> <= width ? load(x + at)
+                    : at < width                 ? load_first(x + at, width - at)
+                                                 : F64{};
+    return clip((raw - load(mean + at)) * load(scale + at), splat(-limit), splat(limit));
+  };
+  for (size_t at = 0; at < stride; at += kLanes<T>) {
+    if constexpr (sizeof(T) == sizeof(float)) {
+      store(to + at, narrow(part(at), part(at + kLanes<double>)));
+    } else {
+      store(to + at, part(at));
+    }
+  }
+}
+
+void add_deviations(const double* x, size_t width, const double* mean, const double* reach,
+                    double* sums, double* squares) {
+  // Past `width` the reach is 0, so whole vectors can be stored.
+  for_vectors<double>(width, [&](size_t at, size_t lanes) {
+    const F64 limit = load(reach + at);
+    const F64 deviation = clip(load(x + at, lanes) - load(mean + at), -limit, limit);
+    store(sums + at, load(sums + at) + deviation);
+    store(squares + at, fma(deviation, deviation, load(squares + at)));
+  });
+}
+
+// Lane r holds row(r) . z, for r below `count`. Each row is summed in the same order, so equal
+// rows tie exactly.
+template <class T, size_t kRows = kLanes<T>, class Row>
+OCB_INLINE Vec<T> dot_rows(Row row, size_t count, const T* z, size_t length) {
+  if constexpr (kRows > 1) {
+    if (count <= kRows / 2) return dot_rows<T, kRows / 2>(row, count, z, length);
+  }
+  // More row pointers than this would not fit in registers.
+  constexpr size_t kGroup = smaller(kRows, 8);
+  Vec<T> sums[kRows];
+  OCB_UNROLL for (size_t first = 0; first < kRows; first += kGroup) {
+    const T* rows[kGroup];
+    OCB_UNROLL for (size_t r = 0; r < kGroup; ++r) {
+      rows[r] = row(first + r <= kRows / 2 ? first + r : smaller(first + r, count - 1));
+      sums[first + r] = load(rows[r]) * load(z);
+    }
+    for (size_t at = kLanes<T>; at < length; at += kLanes<T>) {
+      const Vec<T> features = load(z + at);
+      OCB_UNROLL for (size_t r = 0; r < kGroup; ++r) {
+        sums[first + r] = fma(load(rows[r] + at), features, sums[first + r]);
+      }
+    }
+  }
+  return sum_each<kRows>(sums);
+}
+
+template <class T>
+void predict(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z,
+             double origin, double low, double high, double* out) {
+  const auto finish = [&](F64 dots) { return clip(origin + dots, splat(low), splat(high)); };
+  for_vectors<T>(count, [&](size_t at, size_t lanes) __attribute__((always_inline)) {
+    const auto row = [&](size_t r) { return rows + slots[at + r] * stride; };
+    const Vec<T> dots = dot_rows(row, lanes, z, stride);
+    if constexpr (sizeof(T) == sizeof(float)) {
+      store(out + at, finish(widen_half<0>(dots)));
+      store(out + at + kLanes<double>, finish(widen_half<1>(dots)));
+    } else {
+      store(out + at, finish(dots));
+    }
+  });
+}
+
+// Calls `step(first, count, columns, length)` for each vector's worth of the columns of U.
+template <class T, class Step>
+OCB_INLINE void for_column_groups(Factors<T> factors, Step step) {
+  T* columns = factors.columns;
+  for_vectors<T>(factors.size, [&](size_t first, size_t count) __attribute__((always_inline)) {
+    const size_t length = (first / kLine<T> + 1) * kLine<T>;
+    step(first, count, columns, length);
+    columns += kLanes<T> * length;
+  });
+}
+
+// to = U' z.
+template <class T>
+OCB_INLINE void project(Factors<T> factors, const T* z, T* to) {
+  for_column_groups(factors, [&](size_t first, size_t count, const T* columns,
+                                 size_t length) __attribute__((always_inline)) {
+    const auto column = [&](size_t j) { return columns + j * length; };
+    const Vec<T> dots = dot_rows(column, count, z, first + kLanes<T>);
+    store(to + first, lane_numbers<T>() < static_cast<T>(count) ? dots : Vec<T>{});
+  });
+}
+
+template <class T>
+double leverage(Factors<T> factors, const T* z, T* scratch) {
+  project(factors, z, scratch);
+  Vec<T> sum{};
+  for (size_t at = 0; at < factors.size; at += kLanes<T>) {
+    const Vec<T> projected = load(scratch + at);
+    sum = fma(projected * projected, load(factors.diagonal + at), sum);
+  }
+  return fold(sum, kAdd)[0];
+}
+
+template <class T>
+void least_squares_step(Factors<T> factors, T* weights, const T* z, double target, double weight,
+                        T* scratch) {
+  const size_t stride = (factors.size + kLine<T> - 1) / kLine<T> * kLine<T>;
+  T *correction = scratch, *scaled = scratch + stride, *gain = scratch + 2 * stride;
+  project(factors, z, correction);
+
+  // `variance` runs from 1 to 1 + weight * z' inv(Gram) z as the columns are taken in.
+  Vec<T> variance = splat<T>(1), prediction{};
+  for (size_t at = 0; at < factors.size; at += kLanes<T>) {
+    const Vec<T> projected = load(correction + at), diagonal = load(factors.diagonal + at);
+    const Vec<T> spread = static_cast<T>(weight) * diagonal * projected;
+    const Vec<T> added = running_sum(spread * projected);
+    const Vec<T> after = variance + added;
+    const Vec<T> before = shuffle(variance, after, [](size_t i) { return kLanes<T> + i - 1; });
+    store(factors.diagonal + at, diagonal * (before / after));
+    store(correction + at, -projected / before);
+    store(scaled + at, spread);
+    store(gain + at, Vec<T>{});
+    variance += last_lane(added);
+    prediction = fma(load(weights + at), load(z + at), prediction);
+  }
+
+  for_column_groups(factors, [&](size_t first, size_t count, T* columns,
+                                 size_t length) __attribute__((always_inline)) {
+    for (size_t at = 0; at <= first; at += kLanes<T>) {
+      Vec<T> partial = load(gain + at);
+      OCB_UNROLL for (size_t j = 0; j < kLanes<T>; ++j) {
+        if (j == count) break;
+        T* cells = columns + j * length + at;
+        const Vec<T> old = load(cells);
+        store(cells, fma(splat(correction[first + j]), partial, old));
+        partial = fma(splat(scaled[first + j]), old, partial);
+      }
+      store(gain + at, partial);
+    }
+  });
+
+  const Vec<T> step = (static_cast<T>(target) - fold(prediction, kAdd)) / variance;
+  for (size_t at = 0; at < factors.size; at += kLanes<T>) {
+    store(weights + at, fma(step, load(gain + at), load(weights + at)));
+  }
+}
+
+void gradient_step(float* weights, float* rates, const float* z, size_t stride, double target,
+                   double weight, float decay) {
+  const auto importance = static_cast<float>(weight);
+  F32 prediction{}, reach{};
+  for (size_t at = 0; at < stride; at += kLanes<float>) {
+    const F32 features = load(z + at);
+    prediction = fma(load(weights + at), features, prediction);
+    reach = fma(load(rates + at), features * features, reach);
+  }
+  // The gradient is taken at the end of the step, so no rate or weight can overshoot the target.
+  const F32 step = (static_cast<float>(target) - fold(prediction, kAdd)) *
+                   (importance / (1.0f + importance * fold(reach, kAdd)));
+  for (size_t at = 0; at < stride; at += kLanes<float>) {
+    const F32 rate = load(rates + at), direction = rate * load(z + at);
+    store(weights + at, fma(step, direction, load(weights + at)));
+    store(rates + at, rate / sqrt(fma(importance * decay * direction, direction, splat(1.0f))));
+  }
+}
+
+template <class T>
+constexpr LinearKernelsOf<T> kKernelsOf = {standardize<T>, predict<T>, leverage<T>,
+                                           least_squares_step<T>};
+
+}  // namespace
+
+const LinearKernels linear_kernels = {kKernelsOf<float>, kKernelsOf<double>, add_deviations,
+                                      gradient_step};
+
+}  // namespace ocb::OCB_PATH

@@ -1,0 +1,58 @@
+// Online linear regression. Model rows and features are padded with zeros to whole cache lines.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "support/simd_path.hpp"
+
+namespace ocb {
+
+// The inverse Gram matrix of one regression, as U diag(d) U' with U unit upper triangular.
+// Unlike the inverse itself, this form stays positive definite however ill-conditioned it gets.
+template <class T>
+struct Factors {
+  T* diagonal;
+  // Column j of U holds its first j + 1 entries, padded.
+  T* columns;
+  size_t size;
+};
+
+template <class T>
+struct LinearKernelsOf {
+  // to = clip((x - mean) * scale, -limit, limit) over `stride` values; x reads as 0 past `width`.
+  void (*standardize)(const double* x, size_t width, const double* mean, const double* scale,
+                      double limit, size_t stride, T* to);
+  // out[a] = clip(origin + rows[slots[a]] . z, low, high). `out` must be padded.
+  void (*predict)(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z,
+                  double origin, double low, double high, double* out);
+  // z' inv(Gram) z. `scratch` is one row.
+  double (*leverage)(Factors<T> factors, const T* z, T* scratch);
+  // One step of recursive least squares (Bierman's update). `scratch` is three rows.
+  void (*least_squares_step)(Factors<T> factors, T* weights, const T* z, double target,
+                             double weight, T* scratch);
+};
+
+struct LinearKernels {
+  LinearKernelsOf<float> narrow;
+  LinearKernelsOf<double> wide;
+  // Adds the deviations x - mean, cut off at `reach`, to `sums` and their squares to `squares`.
+  void (*add_deviations)(const double* x, size_t width, const double* mean, const double* reach,
+                         double* sums, double* squares);
+  // One implicit gradient step with a rate for each feature, which then decays as in AdaGrad.
+  void (*gradient_step)(float* weights, float* rates, const float* z, size_t stride, double target,
+                        double weight, float decay);
+
+  template <class T>
+  const LinearKernelsOf<T>& of() const {
+    if constexpr (sizeof(T) == sizeof(float)) {
+      return narrow;
+    } else {
+      return wide;
+    }
+  }
+};
+
+OCB_DECLARE_KERNELS(LinearKernels, linear_kernels)
+
+}  // namespace ocb

@@ -1,0 +1,274 @@
+// Vectors of the target's own width, and the only intrinsics in the project.
+//
+// Only kernels/*.cpp may include this. They are compiled once for each path, so all their code
+// sits in anonymous namespaces and calls nothing from the standard library.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+#define OCB_INLINE [[gnu::always_inline]] inline
+#define OCB_UNROLL _Pragma("GCC unroll 32")
+
+#if defined(__AVX512F__)
+#define OCB_VECTOR_BYTES 64
+#define OCB_X86(operation) _mm512_##operation
+#elif defined(__AVX2__)
+#define OCB_VECTOR_BYTES 32
+#define OCB_X86(operation) _mm256_##operation
+#elif defined(__x86_64__)
+#define OCB_VECTOR_BYTES 16
+#define OCB_X86(operation) _mm_##operation
+#else
+#define OCB_VECTOR_BYTES 16
+#endif
+
+// GCC 12 warns about the deliberately undefined operands inside its own intrinsics.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
+namespace ocb::OCB_PATH {
+namespace {
+
+template <class T>
+constexpr size_t kLanes = OCB_VECTOR_BYTES / sizeof(T);
+
+template <class T, size_t kCount>
+struct VectorOf {
+  typedef T Type __attribute__((vector_size(kCount * sizeof(T))));
+};
+template <class T, size_t kCount = kLanes<T>>
+using Vec = typename VectorOf<T, kCount>::Type;
+using F32 = Vec<float>;
+using F64 = Vec<double>;
+
+template <class V>
+constexpr size_t kLanesOf = sizeof(V) / sizeof(V{}[0]);
+
+constexpr double kInfinity = __builtin_inf();
+
+OCB_INLINE constexpr size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+template <class T>
+OCB_INLINE Vec<T> splat(T value) {
+  return value - Vec<T>{};
+}
+
+template <class T>
+OCB_INLINE Vec<T> load(const T* from) {
+  Vec<T> vector;
+  __builtin_memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+
+template <class T>
+OCB_INLINE void store(T* to, Vec<T> vector) {
+  __builtin_memcpy(to, &vector, sizeof vector);
+}
+
+// Lane i holds i.
+template <class T>
+OCB_INLINE Vec<T> lane_numbers() {
+  return []<size_t... kLane>(std::index_sequence<kLane...>) {
+    return Vec<T>{static_cast<T>(kLane)...};
+  }(std::make_index_sequence<kLanes<T>>{});
+}
+
+// The first `count` lanes (at most all) from memory and `fill` in the rest, reading no further.
+OCB_INLINE F64 load_first(const double* from, size_t count, double fill = 0) {
+#if defined(__AVX512F__)
+  return _mm512_mask_loadu_pd(splat(fill), _bzhi_u32(0xff, count), from);
+#elif defined(__AVX2__)
+  const auto wanted = lane_numbers<int64_t>() < static_cast<int64_t>(count);
+  return wanted ? _mm256_maskload_pd(from, reinterpret_cast<__m256i>(wanted)) : splat(fill);
+#else
+  return F64{count > 0 ? from[0] : fill, count > 1 ? from[1] : fill};
+#endif
+}
+
+OCB_INLINE void store_first(double* to, size_t count, F64 vector) {
+#if defined(__AVX512F__)
+  _mm512_mask_storeu_pd(to, _bzhi_u32(0xff, count), vector);
+#else
+  // AVX2's masked store is microcoded on AMD processors.
+  OCB_UNROLL for (size_t i = 0; i < kLanes<double>; ++i) {
+    if (i < count) to[i] = vector[i];
+  }
+#endif
+}
+
+// Calls `step(offset, count)` over `size` values of T; only the last `count` can be short.
+template <class T, class Step>
+OCB_INLINE void for_vectors(size_t size, Step step) {
+  size_t at = 0;
+  for (; at + kLanes<T> <= size; at += kLanes<T>) step(at, kLanes<T>);
+  if (at < size) step(at, size - at);
+}
+
+// As load_first and store_first, but plain moves where `count` is known to be whole.
+OCB_INLINE F64 load(const double* from, size_t count, double fill = 0) {
+  const bool whole = __builtin_constant_p(count) && count == kLanes<double>;
+  return whole ? load(from) : load_first(from, count, fill);
+}
+OCB_INLINE void store(double* to, size_t count, F64 vector) {
+  const bool whole = __builtin_constant_p(count) && count == kLanes<double>;
+  whole ? store(to, vector) : store_first(to, count, vector);
+}
+
+// a * b + c, with one rounding where the processor can.
+template <class V>
+OCB_INLINE V fma(V a, V b, V c) {
+#if defined(__FMA__)
+  if constexpr (sizeof(a[0]) == 8) {
+    return OCB_X86(fmadd_pd)(a, b, c);
+  } else {
+    return OCB_X86(fmadd_ps)(a, b, c);
+  }
+#else
+  return a * b + c;
+#endif
+}
+
+// Both give `b` where either is NaN.
+#if defined(OCB_X86)
+OCB_INLINE F64 min(F64 a, F64 b) { return OCB_X86(min_pd)(a, b); }
+OCB_INLINE F32 min(F32 a, F32 b) { return OCB_X86(min_ps)(a, b); }
+OCB_INLINE F64 max(F64 a, F64 b) { return OCB_X86(max_pd)(a, b); }
+OCB_INLINE F32 max(F32 a, F32 b) { return OCB_X86(max_ps)(a, b); }
+#else
+template <class V>
+OCB_INLINE V min(V a, V b) {
+  return a < b ? a : b;
+}
+template <class V>
+OCB_INLINE V max(V a, V b) {
+  return a > b ? a : b;
+}
+#endif
+
+template <class V>
+OCB_INLINE V sqrt(V vector) {
+#if defined(OCB_X86)
+  if constexpr (sizeof(vector[0]) == 8) {
+    return OCB_X86(sqrt_pd)(vector);
+  } else {
+    return OCB_X86(sqrt_ps)(vector);
+  }
+#else
+  OCB_UNROLL for (size_t i = 0; i < kLanesOf<V>; ++i) vector[i] = __builtin_sqrt(vector[i]);
+  return vector;
+#endif
+}
+
+template <class V>
+OCB_INLINE V clip(V value, V low, V high) {
+  return min(max(value, low), high);
+}
+
+// Bit i is set where a[i] <= b[i].
+OCB_INLINE unsigned lanes_at_most(F64 a, F64 b) {
+#if defined(__AVX512F__)
+  return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ);
+#elif defined(OCB_X86)
+  return OCB_X86(movemask_pd)(reinterpret_cast<F64>(a <= b));
+#else
+  return (a[0] <= b[0]) | (a[1] <= b[1]) << 1;
+#endif
+}
+
+// Lane i takes lane `pick(i)` of a and b laid end to end.
+template <class V, class Pick>
+OCB_INLINE V shuffle(V a, V b, Pick) {
+  return [&]<size_t... kLane>(std::index_sequence<kLane...>) __attribute__((always_inline)) {
+    return __builtin_shufflevector(a, b, Pick{}(kLane)...);
+  }(std::make_index_sequence<kLanesOf<V>>{});
+}
+
+// Calls `step.template operator()<i>()` for each i below kCount.
+template <size_t kCount, class Step>
+OCB_INLINE void unrolled(Step step) {
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) __attribute__((always_inline)) {
+    (step.template operator()<kIndex>(), ...);
+  }(std::make_index_sequence<kCount>{});
+}
+
+// Combines lanes kDistance apart, then twice as far, and so on. Every lane gets the result.
+template <size_t kDistance = 1, class V, class Combine>
+OCB_INLINE V fold(V vector, Combine combine) {
+  if constexpr (kDistance >= kLanesOf<V>) {
+    return vector;
+  } else {
+    const V partner = shuffle(vector, vector, [](size_t i) { return i ^ kDistance; });
+    return fold<2 * kDistance>(combine(vector, partner), combine);
+  }
+}
+
+constexpr auto kAdd = [](auto a, auto b) { return a + b; };
+constexpr auto kMin = [](auto a, auto b) { return min(a, b); };
+constexpr auto kMax = [](auto a, auto b) { return max(a, b); };
+
+// Lane i gets the sum of vectors[i % kCount], added in the order of `fold`. Overwrites its input.
+template <size_t kCount, size_t kDistance = 1, class V>
+OCB_INLINE V sum_each(V* vectors) {
+  if constexpr (kCount == 1) {
+    return fold<kDistance>(vectors[0], kAdd);
+  } else {
+    OCB_UNROLL for (size_t k = 0; k < kCount / 2; ++k) {
+      const V a = vectors[2 * k], b = vectors[2 * k + 1];
+      vectors[k] =
+          shuffle(a, b,
+                  [](size_t i) { return i & kDistance ? kLanesOf<V> + (i ^ kDistance) : i; }) +
+          shuffle(a, b, [](size_t i) { return i & kDistance ? kLanesOf<V> + i : i ^ kDistance; });
+    }
+    return sum_each<kCount / 2, 2 * kDistance>(vectors);
+  }
+}
+
+// Lane i gets the sum of lanes 0 to i.
+template <size_t kDistance = 1, class V>
+OCB_INLINE V running_sum(V vector) {
+  if constexpr (kDistance >= kLanesOf<V>) {
+    return vector;
+  } else {
+    const V earlier = shuffle(V{}, vector, [](size_t i) { return kLanesOf<V> + i - kDistance; });
+    return running_sum<2 * kDistance>(vector + earlier);
+  }
+}
+
+template <class V>
+OCB_INLINE V last_lane(V vector) {
+  return shuffle(vector, vector, [](size_t) { return kLanesOf<V> - 1; });
+}
+
+// Half kHalf of the lanes, as doubles.
+template <size_t kHalf>
+OCB_INLINE F64 widen_half(F32 vector) {
+#if defined(__AVX512F__)
+  return _mm512_cvtps_pd(_mm512_extractf32x8_ps(vector, kHalf));
+#elif defined(__AVX2__)
+  return _mm256_cvtps_pd(_mm256_extractf128_ps(vector, kHalf));
+#else
+  return F64{vector[2 * kHalf], vector[2 * kHalf + 1]};
+#endif
+}
+
+OCB_INLINE F32 narrow(F64 low, F64 high) {
+#if defined(__AVX512F__)
+  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
+#elif defined(__AVX2__)
+  return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+#else
+  return __builtin_shufflevector(__builtin_convertvector(low, Vec<float, 2>),
+                                 __builtin_convertvector(high, Vec<float, 2>), 0, 1, 2, 3);
+#endif
+}
+
+}  // namespace
+}  // namespace ocb::OCB_PATH

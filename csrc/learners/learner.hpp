@@ -1,0 +1,36 @@
+// A learner gives a distribution over actions and learns from outcomes.
+// It neither checks input, samples nor loops: the agent does.
+#pragma once
+
+#include "round.hpp"
+#include "support/archive.hpp"
+
+namespace ocb {
+
+class Learner {
+ public:
+  virtual ~Learner() = default;
+
+  // Refuses rounds of this shape, with these actions, if it cannot take them. Changes nothing.
+  virtual void admit(const Round& round) = 0;
+
+  // One probability for each action, 0 for unavailable ones. `probabilities` is padded.
+  virtual void distribute(const Round& round, double* probabilities) = 0;
+
+  // What to keep with the decision, after `distribute` led to `action`. Outcomes may come late,
+  // so anything that has to be fixed before the draw travels this way.
+  virtual size_t note_size() const { return 1; }
+  virtual void write_note(size_t action, double* note) const = 0;
+
+  // The available action that looks best.
+  virtual size_t best_action(const Round& round) = 0;
+
+  virtual void learn(const Round& round, const Outcome& outcome) = 0;
+
+  virtual void exchange(Archive& archive) = 0;
+
+  // Whether any method runs code of the host language.
+  virtual bool calls_host() const = 0;
+};
+
+}  // namespace ocb

@@ -1,0 +1,54 @@
+// The second-order state of one recursive least-squares fit.
+#pragma once
+
+#include "kernels/linear.hpp"
+#include "support/aligned.hpp"
+#include "support/archive.hpp"
+
+namespace ocb {
+
+// The inverse of the Gram matrix, prior included, in factored form.
+template <class T>
+class InverseGram {
+ public:
+  InverseGram() = default;
+  // Each of the `size` weights starts independent, with this variance relative to the noise.
+  InverseGram(size_t size, double variance) : size_(size), cells_(cell_count(size)) {
+    for (size_t j = 0; j < size; ++j) {
+      cells_[j] = static_cast<T>(variance);
+      column(j)[j] = 1;
+    }
+  }
+
+  static size_t cell_count(size_t size) { return padded<T>(size) + column_offset(size); }
+
+  size_t size() const { return size_; }
+  Factors<T> factors() { return {cells_.data(), column(0), size_}; }
+
+  // weights += scale * column k of the inverse.
+  void add_column(size_t k, double scale, T* weights) {
+    for (size_t j = k; j < size_; ++j) {
+      const T* u = column(j);
+      const auto factor = static_cast<T>(scale * cells_[j] * u[k]);
+      for (size_t i = 0; i <= j; ++i) weights[i] += factor * u[i];
+    }
+  }
+
+  void exchange(Archive& archive) {
+    archive(size_, cells_);
+    archive.expect(size_ <= cells_.size() && cells_.size() == cell_count(size_));
+  }
+
+ private:
+  static size_t column_offset(size_t j) {
+    constexpr size_t kLine = kRowBytes / sizeof(T);
+    const size_t group = j / kLine;
+    return kLine * (group + 1) * (kLine * group / 2 + j % kLine);
+  }
+  T* column(size_t j) { return cells_.data() + padded<T>(size_) + column_offset(j); }
+
+  size_t size_ = 0;
+  Aligned<T> cells_;  // the diagonal, then the columns
+};
+
+}  // namespace ocb

@@ -1,0 +1,44 @@
+// A regression oracle written in the host language.
+#pragma once
+
+#include <algorithm>
+
+#include "oracles/oracle.hpp"
+#include "support/matrix.hpp"
+
+namespace ocb {
+
+class HostOracle final : public Oracle {
+ public:
+  // Both return a negative number on failure, and leave the error with the host.
+  using Predict = int (*)(void* object, const Round* round, double* losses);
+  using Update = int (*)(void* object, const Round* round, size_t action, double loss,
+                         double weight);
+
+  // The host keeps `object` alive and stores its state.
+  HostOracle(void* object, Predict predict, Update update)
+      : object_(object), predict_(predict), update_(update) {}
+
+  void admit(const Round&) override {}
+
+  void predict(const Round& round, double* losses) override {
+    if (predict_(object_, &round, losses) < 0) throw HostError();
+    const Matrix source{.name = "the result of oracle.predict", .single = true};
+    Range{}.check(losses, 1, round.size(), source, 0);
+    for (size_t a = 0; a < round.size(); ++a) losses[a] = std::clamp(losses[a], 0.0, 1.0);
+  }
+
+  void update(const Round& round, size_t action, double loss, double weight) override {
+    if (update_(object_, &round, action, loss, weight) < 0) throw HostError();
+  }
+
+  void exchange(Archive&) override {}
+  bool calls_host() const override { return true; }
+
+ private:
+  void* object_;
+  Predict predict_;
+  Update update_;
+};
+
+}  // namespace ocb

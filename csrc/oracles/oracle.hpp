@@ -1,0 +1,27 @@
+// A regression oracle: an online predictor of each action's loss.
+#pragma once
+
+#include "round.hpp"
+#include "support/archive.hpp"
+
+namespace ocb {
+
+class Oracle {
+ public:
+  virtual ~Oracle() = default;
+
+  // Refuses rounds of this shape, with these actions, if it cannot take them. Changes nothing.
+  // The other methods only see rounds that it has admitted.
+  virtual void admit(const Round& round) = 0;
+
+  // One loss in [0, 1] for each action, masked ones included. `losses` is padded.
+  virtual void predict(const Round& round, double* losses) = 0;
+
+  virtual void update(const Round& round, size_t action, double loss, double weight) = 0;
+
+  virtual void exchange(Archive& archive) = 0;
+
+  virtual bool calls_host() const { return false; }
+};
+
+}  // namespace ocb

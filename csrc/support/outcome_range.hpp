@@ -1,0 +1,27 @@
+// The smallest and largest loss seen so far: the outcome's real scale, whatever the bounds.
+#pragma once
+
+#include <algorithm>
+
+#include "support/archive.hpp"
+
+namespace ocb {
+
+class OutcomeRange {
+ public:
+  void include(double loss) {
+    low_ = std::min(low_, loss);
+    high_ = std::max(high_, loss);
+  }
+  // 0 until two losses have differed.
+  double span() const { return std::max(high_ - low_, 0.0); }
+  // 1/2 before the first loss.
+  double middle() const { return (low_ + high_) / 2; }
+
+  void exchange(Archive& archive) { archive(low_, high_); }
+
+ private:
+  double low_ = 1, high_ = 0;
+};
+
+}  // namespace ocb

@@ -1,0 +1,174 @@
+# From the caller's numbers and arrays to views that the engine reads in place.
+
+cimport numpy as cnp
+from cpython.float cimport PyFloat_AsDouble
+
+import sys
+
+import numpy as np
+
+
+cdef extern from "support/matrix.hpp" namespace "ocb" nogil:
+    cdef enum class Scalar:
+        f32
+        f64
+
+    cdef cppclass Matrix:
+        const char* name
+        const char* data
+        Scalar type
+        size_t rows, columns
+        ptrdiff_t row_stride, column_stride
+        bint single
+
+    const size_t kMostActions
+    const size_t kSingle "ocb::Where::kSingle"
+
+
+cdef inline bint is_native(cnp.ndarray array) noexcept:
+    return cnp.PyArray_TYPE(array) <= cnp.NPY_DOUBLE and cnp.PyArray_ISNOTSWAPPED(array)
+
+
+cdef cnp.ndarray to_array(object values, str name):
+    if "numpy.ma" in sys.modules and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; fill them first")
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} is ragged{first_odd_row(values)}") from None
+
+
+cdef str first_odd_row(object rows):
+    lengths = [len(row) if hasattr(row, "__len__") else None for row in rows]
+    for row, length in enumerate(lengths):
+        if length != lengths[0]:
+            return f": row {row} differs in length from row 0"
+    return ""
+
+
+cdef cnp.ndarray to_numbers(object values, str name):
+    """An array of a type that the engine reads. Arrays that already are one are not copied."""
+    if cnp.PyArray_CheckExact(values) and is_native(<cnp.ndarray>values):
+        return <cnp.ndarray>values
+    cdef cnp.ndarray array = to_array(values, name)
+    if is_native(array):
+        return array
+    if array.dtype.kind in "fiu":
+        return array.astype(np.float64)
+    if array.dtype.kind != "O":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    cdef cnp.ndarray numbers = np.empty(np.shape(array))
+    for position, value in np.ndenumerate(array):
+        place = f"{name} (row {position[0]})" if array.ndim > 1 else name
+        numbers[position] = to_number(value, place)
+    return numbers
+
+
+cdef inline double to_number(object value, str name) except? -1:
+    if type(value) is float:
+        return <double>value
+    try:
+        if not isinstance(value, np.complexfloating) and not getattr(value, "ndim", 0):
+            return PyFloat_AsDouble(value)
+    except TypeError:
+        pass
+    except OverflowError:
+        raise ValueError(f"{name} is too large for a float") from None
+    raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+
+
+cdef inline Scalar scalar_of(cnp.ndarray array) noexcept:
+    cdef int kind = cnp.PyArray_TYPE(array), size = cnp.PyArray_ITEMSIZE(array)
+    if kind >= cnp.NPY_FLOAT:
+        return Scalar.f32 if size == 4 else Scalar.f64
+    # The integer types are listed by size, unsigned first.
+    return <Scalar>(2 * ((size > 1) + (size > 2) + (size > 4)) + cnp.PyArray_ISSIGNED(array))
+
+
+cdef inline Matrix view_rows(cnp.ndarray array, const char* name) noexcept:
+    """A 2-D array as it is, a 1-D array as one column."""
+    cdef Matrix matrix = view_row(array, name)
+    matrix.single = False
+    matrix.rows, matrix.row_stride = array.shape[0], array.strides[0]
+    if array.ndim == 1:
+        matrix.columns = 1
+    return matrix
+
+
+cdef inline Matrix view_row(cnp.ndarray array, const char* name) noexcept:
+    """A 1-D array as a row on its own."""
+    cdef Matrix matrix
+    matrix.name, matrix.data, matrix.type = name, cnp.PyArray_BYTES(array), scalar_of(array)
+    matrix.rows, matrix.single = 1, True
+    matrix.columns = array.shape[array.ndim - 1]
+    matrix.column_stride = array.strides[array.ndim - 1]
+    return matrix
+
+
+cdef cnp.ndarray to_mask(object mask, object rows, Py_ssize_t actions):
+    """A boolean array of shape (actions,) or, unless `rows` is None, (rows, actions)."""
+    cdef cnp.ndarray flags = mask if cnp.PyArray_CheckExact(mask) else to_array(mask, "mask")
+    if cnp.PyArray_TYPE(flags) != cnp.NPY_BOOL:
+        raise TypeError(f"mask must be boolean (True means available), not {flags.dtype}")
+    if flags.ndim == 1 and flags.shape[0] == actions or np.shape(flags) == (rows, actions):
+        return flags
+    wanted = f"({actions},)" + ("" if rows is None else f" or ({rows}, {actions})")
+    raise ValueError(f"mask must have the shape {wanted}, not {np.shape(flags)}")
+
+
+cdef inline Matrix view_mask(cnp.ndarray flags) noexcept:
+    """A 1-D mask serves every row, through a stride of 0."""
+    cdef Matrix absent
+    if flags is None:
+        return absent
+    return view_row(flags, "mask") if flags.ndim == 1 else view_rows(flags, "mask")
+
+
+cdef cnp.ndarray to_column(object values, str name, Py_ssize_t rows):
+    """One number for each row; a single number serves them all."""
+    cdef cnp.ndarray array = to_numbers(values, name)
+    if array.ndim == 0:
+        return np.broadcast_to(array, rows)
+    if array.ndim != 1 or array.shape[0] != rows:
+        raise ValueError(f"{name} must have the shape ({rows},), not {np.shape(array)}")
+    return array
+
+
+cdef inline cnp.ndarray new_array(int dtype, Py_ssize_t rows, Py_ssize_t columns=-1):
+    cdef cnp.npy_intp[2] shape = [rows, columns]
+    return cnp.PyArray_EMPTY(1 if columns < 0 else 2, shape, dtype, 0)
+
+
+cdef inline double* doubles(cnp.ndarray array) noexcept:
+    return <double*>cnp.PyArray_DATA(array)
+
+
+cdef inline cnp.int64_t* integers(cnp.ndarray array) noexcept:
+    return <cnp.int64_t*>cnp.PyArray_DATA(array)
+
+
+cdef cnp.ndarray copy_of(const double* values, Py_ssize_t count):
+    cdef cnp.ndarray array = new_array(cnp.NPY_DOUBLE, count)
+    cdef double* to = doubles(array)
+    cdef Py_ssize_t i
+    for i in range(count):
+        to[i] = values[i]
+    return array
+
+
+cdef cnp.ndarray frozen(cnp.ndarray array):
+    cnp.PyArray_CLEARFLAGS(array, cnp.NPY_ARRAY_WRITEABLE)
+    return array
+
+
+cdef cnp.ndarray to_out(object out, tuple shape):
+    """The caller's result array, checked, or a new one."""
+    if out is None:
+        return np.empty(shape)
+    if not isinstance(out, np.ndarray) or out.dtype != np.float64:
+        raise TypeError("out must be a float64 NumPy array")
+    if out.shape != shape:
+        raise ValueError(f"out must have the shape {shape}, not {out.shape}")
+    if not cnp.PyArray_ISWRITEABLE(out):
+        raise ValueError("out is read-only")
+    return out

@@ -1,0 +1,173 @@
+# Decisions, alone and in batches.
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport int64_t, uint64_t
+
+import numpy as np
+
+
+cdef extern from "decision.hpp" namespace "ocb" nogil:
+    cdef cppclass NativeDecision "ocb::Decision":
+        void hold(ContextKind, const Matrix&, const ActionSet*, const Matrix&, size_t) except +
+        Round round()
+        double* probabilities()
+        double* note()
+        size_t note_size()
+        size_t index
+        int64_t id
+
+    cdef cppclass DecisionArrays:
+        int64_t* index
+        double* probabilities
+        double* notes
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(8)
+cdef class Decision:
+    """One choice, with all that `learn` needs later. It can be pickled."""
+
+    cdef NativeDecision native
+    cdef Actions offered
+    cdef uint64_t signature
+
+    def __init__(self):
+        raise TypeError("decisions come from a learner's choose()")
+
+    cdef inline Actions actions(self):
+        if self.offered is None:
+            raise TypeError("decisions come from a learner's choose()")
+        return self.offered
+
+    @property
+    def action(self):
+        """The id of the action to take."""
+        return self.actions().id_at(self.native.index)
+
+    @property
+    def index(self):
+        """The action's position among those offered."""
+        return self.native.index
+
+    @property
+    def probability(self):
+        """The probability with which the action was drawn."""
+        self.actions()
+        return self.native.probabilities()[self.native.index]
+
+    @property
+    def probabilities(self):
+        """The distribution that was drawn from: (N,) float64, in the order offered."""
+        count = len(self.actions())
+        return copy_of(self.native.probabilities(), count)
+
+    @property
+    def id(self):
+        """An integer that no other decision has, in any process and whatever the seed."""
+        return self.native.id
+
+    def __repr__(self):
+        return f"Decision(action={self.action!r}, probability={self.probability:.4g})"
+
+    def __reduce__(self):
+        count = len(self.actions())
+        cdef Round round = self.native.round()
+        mask = [round.mask[a] != 0 for a in range(<size_t>count)] if round.mask else None
+        return restore_decision, (
+            context_for_python(round.context), self.offered, mask, self.index, self.probabilities,
+            copy_of(self.native.note(), self.native.note_size()), self.id, self.signature,
+        )
+
+
+cdef inline Decision start_decision(
+    object context, Actions actions, object mask, size_t note_size, uint64_t signature
+):
+    """A decision that holds a checked copy of the round, with the choice still to be made."""
+    cdef ContextKind kind
+    cdef cnp.ndarray row = to_context(context, &kind)
+    cdef cnp.ndarray flags = None if mask is None else to_mask(mask, None, actions.native.size())
+    cdef Decision decision = Decision.__new__(Decision)
+    decision.native.hold(
+        kind, view_row(row, "context"), &actions.native, view_mask(flags), note_size
+    )
+    decision.offered, decision.signature = actions, signature
+    return decision
+
+
+def restore_decision(
+    context, Actions actions not None, mask, index, probabilities, note, id, signature
+):
+    """Rebuild a decision from its fields."""
+    if not 0 <= index < len(actions) or len(probabilities) != len(actions):
+        raise ValueError("decision: its fields do not fit its actions")
+    cdef Decision decision = start_decision(context, actions, mask, len(note), signature)
+    cdef Py_ssize_t i
+    for i in range(len(actions)):
+        decision.native.probabilities()[i] = probabilities[i]
+    for i in range(<Py_ssize_t>decision.native.note_size()):
+        decision.native.note()[i] = note[i]
+    decision.native.index, decision.native.id = index, id
+    return decision
+
+
+@cython.final
+cdef class Decisions:
+    """A batch of choices: the fields of `Decision` as read-only arrays with a leading axis.
+
+    An integer subscript gives a `Decision`; a slice, a boolean array or an array of positions
+    gives a smaller batch, so outcomes can be reported as they arrive.
+    """
+
+    cdef Batch batch
+    cdef readonly cnp.ndarray index, probabilities, id
+    cdef cnp.ndarray notes
+    cdef uint64_t signature
+
+    def __cinit__(self, Batch batch not None, index, probabilities, notes, id, signature):
+        self.batch, self.signature = batch, signature
+        self.index = frozen(np.require(index, np.int64, "CA"))
+        self.probabilities = frozen(np.require(probabilities, np.float64, "CA"))
+        self.notes = frozen(np.require(notes, np.float64, "CA"))
+        self.id = frozen(np.require(id, np.int64, "CA"))
+
+    cdef DecisionArrays arrays(self, size_t note_size) except *:
+        rows = len(self.batch)
+        shapes = np.shape(self.index), np.shape(self.probabilities), np.shape(self.notes)
+        if shapes != ((rows,), (rows, len(self.batch.actions)), (rows, note_size)):
+            raise ValueError("decision: the batch is damaged or from another learner")
+        cdef DecisionArrays arrays
+        arrays.index, arrays.notes = integers(self.index), doubles(self.notes)
+        arrays.probabilities = doubles(self.probabilities)
+        return arrays
+
+    @property
+    def action(self):
+        """The ids of the actions to take, (n,)."""
+        return self.batch.actions.ids_at(self.index)
+
+    @property
+    def probability(self):
+        """The probability with which each action was drawn, (n,) float64."""
+        return self.probabilities[np.arange(len(self)), self.index]
+
+    def __len__(self):
+        return len(self.batch)
+
+    def __getitem__(self, rows):
+        contexts, mask = self.batch.contexts[rows], self.batch.mask_of(rows)
+        fields = self.index[rows], self.probabilities[rows], self.notes[rows], self.id[rows]
+        if is_integer(rows):
+            return restore_decision(contexts, self.batch.actions, mask, *fields, self.signature)
+        return Decisions(Batch(contexts, self.batch.actions, mask), *fields, self.signature)
+
+    def __iter__(self):
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self):
+        return f"<{len(self)} decisions among {len(self.batch.actions)} actions>"
+
+    def __reduce__(self):
+        fields = self.index, self.probabilities, self.notes, self.id
+        return Decisions, (self.batch, *fields, self.signature)

@@ -1,0 +1,274 @@
+# The methods that every learner has.
+
+cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
+from cython.operator cimport dereference
+from libc.stdint cimport int64_t, uint64_t
+from libcpp.memory cimport shared_ptr, unique_ptr
+
+import numpy as np
+
+
+cdef extern from "agent.hpp" namespace "ocb" nogil:
+    cdef cppclass NativeLearner "ocb::Learner":
+        size_t note_size()
+        bint calls_host()
+
+    cdef cppclass Bounds:
+        Bounds(double, double)
+
+    cdef cppclass ContextShape:
+        pass
+
+    cdef cppclass Feedback:
+        Matrix outcomes, weights
+        bint is_reward
+
+    cdef cppclass Agent:
+        Agent(shared_ptr[NativeLearner], Bounds) except +
+        NativeLearner& learner()
+        uint64_t rounds()
+        void seed(uint64_t)
+        void choose(NativeDecision&) except +
+        void choose(Job&, Rounds&, DecisionArrays) except +
+        void check_answer(NativeDecision&, double, bint, double, size_t, ContextShape&) except +
+        void learn(NativeDecision&, double, bint, double) except +
+        void learn(Job&, Rounds&, DecisionArrays, const Feedback&) except +
+        void probabilities(Job&, Rounds&, double*) except +
+        void best_actions(Job&, Rounds&, int64_t*) except +
+
+    int64_t take_ids(size_t) except +
+
+
+# Below this many rounds, giving up the GIL costs more than it frees.
+cdef size_t FEWEST_ROUNDS_WITHOUT_GIL = 32
+
+
+cdef class Learner:
+    """The base of all learners."""
+
+    cdef unique_ptr[Agent] agent
+    cdef Guard guard
+    cdef Actions usual_actions, latest_actions
+    cdef uint64_t signature
+    cdef size_t note_size
+
+    cdef int start(
+        self, shared_ptr[NativeLearner] native, Guard guard, Actions actions, tuple bounds
+    ) except -1:
+        if self.guard is not None:
+            raise TypeError("this learner is already built")
+        self.agent.reset(new Agent(native, Bounds(bounds[0], bounds[1])))
+        self.note_size = native.get().note_size()
+        self.usual_actions = actions
+        digest = 0 if actions is None else actions.native.unordered_digest()
+        self.signature = hash_pair(digest, hash_str(repr(bounds)))
+        self.guard = guard
+        return 0
+
+    cdef inline Agent* built(self) except NULL:
+        if self.guard is None:
+            raise TypeError("this learner's __init__ was not called")
+        return self.agent.get()
+
+    cdef inline Agent* enter(self) except NULL:
+        cdef Agent* agent = self.built()
+        self.guard.enter()
+        return agent
+
+    cdef inline Actions offer(self, object actions):
+        if actions is None:
+            if self.usual_actions is None:
+                raise ValueError("actions: give them to this call, or to the constructor")
+            return self.usual_actions
+        cdef Actions latest = self.latest_actions
+        if latest is None or not latest.matches(actions):
+            self.latest_actions = latest = Actions(actions)
+        return latest
+
+    cdef int run(self, Job& job, size_t rounds) except -1:
+        """Between slices, other threads get a turn and signal handlers may use the learner."""
+        cdef bint done = False, keep_gil
+        while not done:
+            self.guard.enter(True)
+            try:
+                keep_gil = rounds < FEWEST_ROUNDS_WITHOUT_GIL or self.built().learner().calls_host()
+                done = advance(job, keep_gil)
+            except BaseException:
+                job.abandon()
+                raise
+            finally:
+                self.guard.leave()
+            if not done:
+                self.handle_signals(job)
+        return 0
+
+    cdef int handle_signals(self, Job& job) except -1:
+        try:
+            return PyErr_CheckSignals()
+        except BaseException:
+            self.guard.enter()
+            job.abandon()
+            self.guard.leave()
+            raise
+
+    @property
+    def rounds(self):
+        """How many outcomes the learner has learned."""
+        return self.built().rounds()
+
+    def choose(self, context=None, actions=None, *, mask=None):
+        """Draw one action, and return the `Decision`.
+
+        `context` is a vector of raw numbers, an integer or None. `actions` is a count or a list
+        of ids, and overrides the constructor's. `mask` is (N,) boolean; True means available.
+        """
+        cdef Decision decision = start_decision(
+            context, self.offer(actions), mask, self.note_size, self.signature
+        )
+        cdef Agent* agent = self.enter()
+        try:
+            agent.choose(decision.native)
+        finally:
+            self.guard.leave()
+        return decision
+
+    def choose_batch(self, contexts, actions=None, *, mask=None):
+        """Draw one action for each of n contexts, as `choose` would, and return the `Decisions`.
+
+        `contexts` is (n, features), n integers or a list of n None. `mask` is (N,) or (n, N).
+        """
+        cdef Batch batch = Batch(contexts, self.offer(actions), mask).copy()
+        cdef Py_ssize_t rows = len(batch)
+        cdef int64_t first_id = take_ids(rows)
+        cdef Decisions decisions = Decisions(
+            batch,
+            new_array(cnp.NPY_INT64, rows),
+            new_array(cnp.NPY_DOUBLE, rows, len(batch.actions)),
+            new_array(cnp.NPY_DOUBLE, rows, self.note_size),
+            np.arange(first_id, first_id + rows),
+            self.signature,
+        )
+        cdef Rounds rounds = batch.rounds()
+        cdef Job job
+        self.built().choose(job, rounds, decisions.arrays(self.note_size))
+        self.run(job, rows)
+        return decisions
+
+    def learn(self, decision, *, loss=None, reward=None, weight=1.0):
+        """Learn the outcome of a `Decision`, of `Decisions` or of a list of decisions.
+
+        Give exactly one of `loss` and `reward`, within `bounds`; a reward r is the loss
+        lo + hi - r. `weight` counts the outcome that many times. For a batch, each is an (n,)
+        array or one number for all. Outcomes may arrive at any time and in any order.
+        """
+        cdef bint is_reward = loss is None
+        if is_reward == (reward is None):
+            raise TypeError("give exactly one of loss and reward")
+        if type(decision) is not Decision:
+            self.learn_many(decision, reward if is_reward else loss, is_reward, weight)
+            return
+        cdef double outcome = to_number(reward, "reward") if is_reward else to_number(loss, "loss")
+        self.learn_one(<Decision>decision, outcome, is_reward, to_number(weight, "weight"))
+
+    cdef inline int check_signature(self, uint64_t signature) except -1:
+        if signature != self.signature:
+            raise ValueError("decision: it is from a learner with other actions or bounds")
+        return 0
+
+    cdef inline int learn_one(
+        self, Decision decision, double outcome, bint is_reward, double weight
+    ) except -1:
+        self.check_signature(decision.signature)
+        cdef Agent* agent = self.enter()
+        try:
+            agent.learn(decision.native, outcome, is_reward, weight)
+        finally:
+            self.guard.leave()
+        return 0
+
+    cdef int learn_many(self, decisions, outcomes, bint is_reward, weights) except -1:
+        if not isinstance(decisions, (Decisions, list, tuple)):
+            kind = type(decisions).__name__
+            raise TypeError(f"decision must come from choose or choose_batch, not be {kind}")
+        outcomes = to_column(outcomes, "reward" if is_reward else "loss", len(decisions))
+        weights = to_column(weights, "weight", len(decisions))
+        if isinstance(decisions, Decisions):
+            return self.learn_batch(decisions, outcomes, is_reward, weights)
+        return self.learn_list(tuple(decisions), outcomes.tolist(), is_reward, weights.tolist())
+
+    cdef int learn_batch(
+        self, Decisions decisions, cnp.ndarray outcomes, bint is_reward, cnp.ndarray weights
+    ) except -1:
+        self.check_signature(decisions.signature)
+        cdef bytes name = b"reward" if is_reward else b"loss"
+        cdef Feedback feedback
+        feedback.outcomes = view_rows(outcomes, name)
+        feedback.weights, feedback.is_reward = view_rows(weights, "weight"), is_reward
+        cdef Rounds rounds = decisions.batch.rounds()
+        cdef Job job
+        self.built().learn(job, rounds, decisions.arrays(self.note_size), feedback)
+        return self.run(job, rounds.size())
+
+    cdef int learn_list(
+        self, tuple decisions, list outcomes, bint is_reward, list weights
+    ) except -1:
+        cdef Decision decision
+        cdef ContextShape shape
+        cdef Agent* agent = self.enter()
+        try:
+            for row, item in enumerate(decisions):
+                if type(item) is not Decision:
+                    raise TypeError(f"decision (row {row}) is {type(item).__name__}, not Decision")
+                decision = item
+                self.check_signature(decision.signature)
+                agent.check_answer(
+                    decision.native, outcomes[row], is_reward, weights[row], row, shape
+                )
+        finally:
+            self.guard.leave()
+        for decision, outcome, weight in zip(decisions, outcomes, weights):
+            self.learn_one(decision, outcome, is_reward, weight)
+            PyErr_CheckSignals()
+        return 0
+
+    def probabilities(self, contexts, actions=None, *, mask=None):
+        """The distribution that `choose` would draw from: (n, N) float64. No side effects."""
+        cdef Batch batch = Batch(contexts, self.offer(actions), mask)
+        cdef cnp.ndarray result = new_array(cnp.NPY_DOUBLE, len(batch), len(batch.actions))
+        cdef Rounds rounds = batch.rounds()
+        cdef Job job
+        self.built().probabilities(job, rounds, doubles(result))
+        self.run(job, rounds.size())
+        return result
+
+    def predict(self, contexts, actions=None, *, mask=None):
+        """The id of the best available action for each context: (n,). No side effects."""
+        cdef Batch batch = Batch(contexts, self.offer(actions), mask)
+        cdef cnp.ndarray best = new_array(cnp.NPY_INT64, len(batch))
+        cdef Rounds rounds = batch.rounds()
+        cdef Job job
+        self.built().best_actions(job, rounds, integers(best))
+        self.run(job, rounds.size())
+        return batch.actions.ids_at(best)
+
+    def _offer(self, actions):
+        return self.offer(actions)
+
+    def _seed(self, uint64_t seed):
+        self.enter().seed(seed)
+        self.guard.leave()
+
+    def _state(self):
+        cdef Agent* agent = self.enter()
+        try:
+            return <bytes>state_of[Agent](dereference(agent))
+        finally:
+            self.guard.leave()
+
+    def _restore(self, bytes state not None):
+        cdef Agent* agent = self.enter()
+        try:
+            restore[Agent](dereference(agent), view_bytes(state))
+        finally:
+            self.guard.leave()

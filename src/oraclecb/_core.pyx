@@ -1,0 +1,20 @@
+# cython: language_level=3, binding=False, auto_pickle=False, autotestdict=False
+# cython: boundscheck=False, embedsignature=True, embedsignature.format=clinic
+"""The compiled engine. Its bindings are split by topic under _bindings/."""
+
+cimport numpy as cnp
+
+cnp.import_array()
+
+include "_bindings/config.pxi"
+include "_bindings/arrays.pxi"
+include "_bindings/kernels.pxi"
+include "_bindings/actions.pxi"
+include "_bindings/rounds.pxi"
+include "_bindings/guard.pxi"
+include "_bindings/parts.pxi"
+include "_bindings/decisions.pxi"
+include "_bindings/oracles.pxi"
+include "_bindings/learner.pxi"
+include "_bindings/score.pxi"
+include "_bindings/simulation.pxi"

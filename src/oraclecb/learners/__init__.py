@@ -1,0 +1,1 @@
+"""The learners. Their public home is the top-level package."""

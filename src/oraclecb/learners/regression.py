@@ -1,0 +1,57 @@
+"""The base of the learners that put an exploration rule over a regression oracle."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from oraclecb import _core
+from oraclecb._settings import Setting, number
+from oraclecb.learners.base import ActionsLike, Learner, common_settings
+from oraclecb.oracles._base import Oracle, RegressionOracle, adopt
+from oraclecb.oracles._linear import RidgeOrSGD
+
+Schedule: TypeAlias = float | str | Callable[[int], float]
+# A native part's registered name and its settings, or a setting's name and a Python function.
+Part: TypeAlias = tuple[str, Any]
+
+
+class RegressionLearner(_core.ScoreLearner, Learner):
+    """A subclass names its settings, and maps them to a rule and a schedule in `_exploration`."""
+
+    actions = Setting[ActionsLike | None]()
+
+    def __init__(
+        self,
+        actions: ActionsLike | None,
+        oracle: RegressionOracle | None,
+        seed: int | None,
+        bounds: tuple[float, float],
+        **exploration: Any,
+    ) -> None:
+        offered = None if actions is None else _core.Actions(actions)
+        own = RidgeOrSGD() if oracle is None else adopt(oracle)
+        settings = {
+            "actions": None if offered is None else offered.given(),
+            # A native oracle's state is part of the learner's.
+            "oracle": oracle._untrained() if isinstance(oracle, Oracle) else oracle,
+            **exploration,
+            **common_settings(seed, bounds),
+        }
+        self._assemble(offered, settings["bounds"], own, *self._exploration(settings))
+        self._keep(settings)
+
+    @property
+    def oracle(self) -> Any:
+        """The oracle in use: the learner's own copy of a native one, or the caller's object."""
+        return self._oracle
+
+    def _exploration(self, settings: Mapping[str, Any]) -> tuple[Part, Part]:
+        """The rule and the schedule of its strength, from settings that are yet to be checked."""
+        raise NotImplementedError
+
+    def _adjust(self, settings: Mapping[str, Any]) -> None:
+        self._steer(*self._exploration(settings))
+
+
+def fixed_or_function(name: str, value: object) -> Part:
+    """The schedule for a number or a function of the round."""
+    return (name, value) if callable(value) else ("constant", {"value": number(name, value)})

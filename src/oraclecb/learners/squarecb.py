@@ -1,0 +1,75 @@
+"""SquareCB."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from oraclecb._settings import Setting, number, one_of
+from oraclecb.learners.base import ActionsLike
+from oraclecb.learners.regression import Part, RegressionLearner, Schedule, fixed_or_function
+from oraclecb.oracles import RegressionOracle
+
+_AUTO_SCALE = 8.0
+
+
+class SquareCB(RegressionLearner):
+    """A regression oracle under inverse-gap weighting (Foster and Rakhlin, 2020).
+
+    An action whose predicted loss, scaled to [0, 1], is `gap` above the least is played with
+    probability 1 / (N + gamma * gap). The best actions share the rest.
+
+    Args:
+        actions: A count or a list of ids; None if every call brings its own.
+        oracle: A native oracle, which is copied, or any object with `predict` and `update`.
+        gamma: Larger is greedier. A number; a function of the round, counted from 1; "auto",
+            which grows as sqrt(N t) over the oracle's observed error; or "theory".
+        distribution: "inverse_gap", or "log_barrier" for 1 / (lambda + gamma * gap), with lambda
+            such that the probabilities sum to 1.
+        regret_bound: For "theory": R, a bound on the oracle's square-loss regret averaged over
+            the rounds. Expected average regret is then at most sqrt(2 N R), or sqrt((N - 1) R)
+            with the log barrier.
+        seed: An integer, or None for a fresh random stream.
+        bounds: The lowest and highest outcome that can occur.
+
+    `gamma`, `distribution` and `regret_bound` can be set at any time.
+    """
+
+    gamma = Setting[Schedule](adjustable=True)
+    distribution = Setting[str](adjustable=True)
+    regret_bound = Setting[float | None](adjustable=True)
+
+    def __init__(
+        self,
+        actions: ActionsLike | None,
+        oracle: RegressionOracle | None = None,
+        gamma: Schedule = "auto",
+        *,
+        distribution: str = "inverse_gap",
+        regret_bound: float | None = None,
+        seed: int | None = None,
+        bounds: tuple[float, float] = (0.0, 1.0),
+    ) -> None:
+        super().__init__(
+            actions,
+            oracle,
+            seed,
+            bounds,
+            gamma=gamma,
+            distribution=distribution,
+            regret_bound=regret_bound,
+        )
+
+    def _exploration(self, settings: Mapping[str, Any]) -> tuple[Part, Part]:
+        kind = one_of("distribution", settings["distribution"], "inverse_gap", "log_barrier")
+        rule: Part = (kind, {})
+        gamma, bound = settings["gamma"], settings["regret_bound"]
+        if bound is not None:
+            bound = number("regret_bound", bound, 1e-100)
+        if not isinstance(gamma, str):
+            return rule, fixed_or_function("gamma", gamma)
+        if one_of("gamma", gamma, "auto", "theory") == "auto":
+            return rule, ("over_error", {"scale": _AUTO_SCALE})
+        if bound is None:
+            raise ValueError('gamma="theory" needs regret_bound')
+        factor, offset = (8, 0) if kind == "inverse_gap" else (4, 1)
+        return rule, ("root_of_actions", {"scale": math.sqrt(factor / bound), "offset": offset})

@@ -1,0 +1,36 @@
+"""What a regression oracle is, and how a learner takes one on."""
+
+import copy
+from typing import Any, Protocol
+
+from oraclecb import _core
+from oraclecb._settings import Configured
+
+
+class RegressionOracle(Protocol):
+    """Any object with these two methods serves as a learner's oracle."""
+
+    def predict(self, context: Any, actions: Any, /) -> Any:
+        """One loss for each `Action` in the list `actions`; values are clipped to [0, 1]."""
+
+    def update(self, context: Any, action: Any, loss: float, weight: float, /) -> Any:
+        """Learn that the `Action` lost `loss`, scaled to [0, 1], counted `weight` times."""
+
+
+class Oracle(_core.NativeOracle, Configured):
+    """The base of the oracles that run inside the engine."""
+
+    def _untrained(self) -> "Oracle":
+        return type(self)(**self._settings)
+
+
+def adopt(oracle: object) -> Any:
+    """The oracle for a new learner: a copy of a native one, or the caller's own object."""
+    if isinstance(oracle, Oracle):
+        return copy.copy(oracle)
+    if isinstance(oracle, type):
+        raise TypeError(f"oracle must be an instance; did you mean {oracle.__name__}()?")
+    for method in ("predict", "update"):
+        if not callable(getattr(oracle, method, None)):
+            raise TypeError(f"oracle needs the method {method}, which {oracle!r} lacks")
+    return oracle

@@ -1,0 +1,119 @@
+"""Playing a learner against outcomes that are all known in advance."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oraclecb import _core
+from oraclecb.learners.base import ActionsLike, Learner
+
+
+class Run:
+    """What happened in each round of `simulate`. Losses are in the units of the bounds.
+
+    Attributes:
+        index: (n,) the position of the action played.
+        probability: (n,) the probability with which it was drawn.
+        loss: (n,) its loss.
+        expected_loss: (n,) the loss averaged over the learner's distribution in that round.
+    """
+
+    def __init__(
+        self,
+        batch: _core.Batch,
+        index: NDArray[np.int64],
+        probability: NDArray[np.float64],
+        loss: NDArray[np.float64],
+        expected_loss: NDArray[np.float64],
+        least_total_loss: float,
+    ) -> None:
+        self._batch = batch
+        self.index = index
+        self.probability = probability
+        self.loss = loss
+        self.expected_loss = expected_loss
+        self._least_total_loss = least_total_loss
+
+    @property
+    def action(self) -> NDArray[Any]:
+        """(n,) the id of the action played."""
+        return self._batch.actions.ids_at(self.index)
+
+    @property
+    def mean_loss(self) -> float:
+        """The mean of `loss`; NaN if there were no rounds."""
+        return self._per_round(self.loss.sum())
+
+    def regret(self) -> float:
+        """The mean expected loss less that of each round's best available action."""
+        return self._per_round(self.expected_loss.sum() - self._least_total_loss)
+
+    def _per_round(self, total: float) -> float:
+        return float(total) / len(self) if len(self) else math.nan
+
+    def __len__(self) -> int:
+        return len(self.loss)
+
+    def __repr__(self) -> str:
+        return f"<Run of {len(self)} rounds, mean loss {self.mean_loss:.4g}>"
+
+
+def simulate(
+    learner: Learner,
+    contexts: Any = None,
+    *,
+    labels: ArrayLike | None = None,
+    losses: ArrayLike | None = None,
+    rewards: ArrayLike | None = None,
+    means: ArrayLike | None = None,
+    actions: ActionsLike | None = None,
+    mask: ArrayLike | None = None,
+) -> Run:
+    """Let `learner` choose and learn for n rounds, seeing only the outcome of its own action.
+
+    The loop runs in C++ without the GIL, unless the learner holds Python code. Arrays are read in
+    place, and all are checked before the first round. After Ctrl-C or an oracle's exception the
+    completed rounds stay learned.
+
+    Args:
+        learner: It is trained in place.
+        contexts: (n, features), n integers, or None.
+        labels: (n,) the id of the one action that gets the lower bound; the rest get the upper.
+        losses: (n, N) every action's loss in every round.
+        rewards: (n, N) every action's reward. Give exactly one of these three.
+        means: (n, N) the expectations of noisy `losses` or `rewards`. The learner never sees
+            them, but the run's expected loss and regret are then measured on them.
+        actions: Overrides the learner's.
+        mask: (N,) or (n, N) boolean; True means available.
+    """
+    if not isinstance(learner, Learner):
+        raise TypeError(f"learner must be one of oraclecb's learners, not {learner!r}")
+    given: dict[str, Any] = {"labels": labels, "losses": losses, "rewards": rewards}
+    kinds = [kind for kind, outcomes in given.items() if outcomes is not None]
+    if len(kinds) != 1:
+        raise TypeError("give exactly one of labels, losses and rewards")
+    if labels is not None and means is not None:
+        raise TypeError("means goes with losses or rewards, not with labels")
+    kind, outcomes = kinds[0], given[kinds[0]]
+    if not hasattr(outcomes, "__len__"):
+        raise TypeError(f"{kind} must be an array with one row a round, not {outcomes!r}")
+    batch = _core.Batch(contexts, learner._offer(actions), mask, len(outcomes))
+    if labels is not None:
+        outcomes = _positions(outcomes, batch.actions)
+    return Run(batch, *_core.play(learner, batch, kind, outcomes, means))
+
+
+def _positions(labels: Any, actions: _core.Actions) -> Any:
+    if isinstance(actions.ids, range):
+        return labels
+    if np.ndim(labels) != 1:
+        raise ValueError(f"labels must be 1-D, not of shape {np.shape(labels)}")
+    position_of = {action: position for position, action in enumerate(actions.ids)}
+    positions = np.fromiter((position_of.get(label, -1) for label in labels), np.int32, len(labels))
+    if positions.size and positions.min() < 0:
+        row = int(positions.argmin())
+        label = np.asarray(labels, dtype=object)[row]
+        raise ValueError(f"labels (row {row}) holds {label!r}, which is not an action")
+    return positions
