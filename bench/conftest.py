@@ -1,0 +1,62 @@
+"""Fixtures that time one side of a comparison, and the hook that prints the ratios."""
+
+import pytest
+from problems import SPEED_SETS, load_or_generate
+from ratios import Scoreboard, Timing
+
+_SCOREBOARD = Scoreboard()
+
+
+@pytest.fixture(params=SPEED_SETS)
+def problem(request):
+    return load_or_generate(request.param)
+
+
+@pytest.fixture
+def note():
+    """Adds a line under the tables."""
+    return _SCOREBOARD.notes.append
+
+
+@pytest.fixture
+def measure(benchmark):
+    """Times `work` and enters its best time, less `overhead` seconds and over `units`.
+
+    `comparisons` are the tables that the timing belongs to. Each of the `rounds` samples makes
+    `calls` calls. Returns the result of `work` and the `Timing`.
+    """
+
+    def measure(comparisons, case, side, work, *, units, rounds, calls=1, overhead=0.0):
+        benchmark.group = f"{comparisons[0].title}: {case}"
+        result = benchmark.pedantic(work, rounds=rounds, iterations=calls, warmup_rounds=1)
+        if benchmark.disabled:
+            return result, Timing(float("nan"))
+        timing = Timing((benchmark.stats["min"] - overhead) / units)
+        benchmark.extra_info["seconds_per_unit"] = timing.seconds
+        for comparison in comparisons:
+            _SCOREBOARD.timings[comparison][case][side] = timing
+        return result, timing
+
+    return measure
+
+
+@pytest.fixture
+def measure_pass(measure, problem):
+    """Times `play`, one pass that returns its mean loss, and checks that it learns."""
+
+    def measure_pass(comparisons, side, play, **options):
+        loss, timing = measure(comparisons, problem.name, side, play, units=len(problem), **options)
+        problem.check_learned(loss)
+        timing.loss = loss
+
+    return measure_pass
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_terminal_summary(terminalreporter):
+    result = yield
+    if lines := list(_SCOREBOARD.lines()):
+        terminalreporter.section("peer's time over ours")
+        for line in lines:
+            terminalreporter.write_line(line)
+    return result

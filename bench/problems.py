@@ -1,0 +1,69 @@
+"""Classification sets to play as bandit problems, from the folder named by ORACLECB_DATA."""
+
+import functools
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+# Rows, features and classes, for stand-ins when the real sets are absent.
+SPEED_SETS = {
+    "letter": (20_000, 16, 26),
+    "satimage": (6_435, 36, 6),
+    "pendigits": (10_992, 16, 10),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    name: str
+    contexts: np.ndarray
+    labels: np.ndarray
+
+    @property
+    def actions(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def check_learned(self, mean_loss: float) -> None:
+        """Speed counts only if the loss is five standard errors under uniform play's."""
+        uniform = 1 - 1 / self.actions
+        limit = uniform - 5 * np.sqrt(uniform * (1 - uniform) / len(self))
+        assert mean_loss < limit, f"{self.name}: lost {mean_loss:.3f}, uniform play {uniform:.3f}"
+
+
+def data_file(name: str) -> Path:
+    """The path of a file in the data folder; FileNotFoundError if either is missing."""
+    folder = os.environ.get("ORACLECB_DATA")
+    if not folder or not (path := Path(folder, name)).exists():
+        raise FileNotFoundError(f"set ORACLECB_DATA to a folder with {name} (docs/benchmarks.md)")
+    return path
+
+
+@functools.cache
+def load(name: str) -> Problem:
+    """A real set: raw features as float64, in file order."""
+    with np.load(data_file(f"{name}.npz")) as arrays:
+        return Problem(name, np.ascontiguousarray(arrays["X"], np.float64), arrays["y"])
+
+
+@functools.cache
+def load_or_generate(name: str) -> Problem:
+    """One of `SPEED_SETS`, or Gaussian clusters of the same shape."""
+    try:
+        return load(name)
+    except FileNotFoundError:
+        rows, features, classes = SPEED_SETS[name]
+        rng = np.random.default_rng(0)
+        labels = rng.integers(classes, size=rows)
+        contexts = rng.normal(size=(classes, features))[labels] + rng.normal(size=(rows, features))
+        return Problem(f"like {name}", contexts, labels)
+
+
+def peer_losses() -> dict[str, dict[str, float]]:
+    """The peers' recorded mean losses, by set and then by peer."""
+    return json.loads(data_file("peer_losses.json").read_text())
