@@ -11,7 +11,8 @@ struct Progress {
   uint64_t round;  // from 1
   size_t available;
   double outcomes;  // how many have been learned from
-  double variance;  // the mean squared error of the predictions that were acted on; positive
+  // Summed over the predictions that were acted on and one imagined one, so it is positive.
+  double squared_errors;
 };
 
 class Schedule {

@@ -34,8 +34,8 @@ class OverError final : public Schedule {
  public:
   explicit OverError(const Settings& settings) : scale_(settings.at("scale")) {}
   double at(const Progress& progress) const override {
-    const double pulls = static_cast<double>(progress.available) * (progress.outcomes + 1);
-    return scale_ * std::sqrt(pulls / progress.variance);
+    const double available = static_cast<double>(progress.available);
+    return scale_ * (progress.outcomes + 1) * std::sqrt(available / progress.squared_errors);
   }
 
  private:

@@ -15,8 +15,8 @@ void ScoreLearner::distribute(const Round& round, double* probabilities) {
   // One imagined error of half the span keeps the variance above 0. Until two losses have
   // differed, only the bounds give a scale.
   const double span = range_.span() > 1e-100 ? range_.span() : 1;
-  const double variance = (squared_errors_ + span * span / 4) / (outcomes_ + 1);
-  const double setting = schedule_->at({round.number, round.available, outcomes_, variance});
+  const double squared_errors = squared_errors_ + span * span / 4;
+  const double setting = schedule_->at({round.number, round.available, outcomes_, squared_errors});
   rule_->distribute({round, predict(round), setting}, probabilities);
 }
 
