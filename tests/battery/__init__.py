@@ -1,0 +1,1 @@
+"""The promises that hold for every learner and oracle listed in `cases`."""

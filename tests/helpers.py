@@ -1,0 +1,80 @@
+"""Inputs and checks that several test files share."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+NOT_FINITE = [np.nan, np.inf, -np.inf]
+# Seconds. It only turns a hang into a failure.
+PATIENCE = 300
+
+
+def python(*arguments, cwd=None, **environment):
+    """Run a fresh interpreter to its end."""
+    return subprocess.run(
+        [sys.executable, *arguments],
+        cwd=cwd,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+
+
+def output_of(*arguments, **options):
+    finished = python(*arguments, **options)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout
+
+
+def refused(argument, row=None, error=ValueError):
+    """Expect an error whose message names the argument and, if given, the row."""
+    place = "" if row is None else rf".*\brow {row}\b"
+    return pytest.raises(error, match=rf"\b{re.escape(argument)}\b{place}")
+
+
+def spoiled(array, position, value):
+    """A copy with one bad entry or row."""
+    copy = np.array(array, dtype=np.result_type(array, value))
+    copy[position] = value
+    return copy
+
+
+def random_mask(rng, rows, actions):
+    mask = rng.random((rows, actions)) < 0.6
+    mask[np.arange(rows), rng.integers(actions, size=rows)] = True
+    return mask
+
+
+def assert_distributions(probabilities):
+    assert probabilities.dtype == np.float64
+    assert (probabilities >= 0).all()
+    np.testing.assert_allclose(probabilities.sum(axis=-1), 1, rtol=0, atol=1e-12)
+
+
+def assert_drawn_from(probabilities, index):
+    """Each action's count is within five deviations of what the rows lead one to expect."""
+    counts = np.bincount(index, minlength=probabilities.shape[1])
+    deviations = np.sqrt((probabilities * (1 - probabilities)).sum(axis=0))
+    np.testing.assert_array_less(abs(counts - probabilities.sum(axis=0)), 5 * deviations + 1)
+    assert (probabilities[np.arange(len(index)), index] > 0).all()
+
+
+def assert_same_choices(first, second):
+    """Two runs or batches of decisions agree bit for bit."""
+    np.testing.assert_array_equal(first.index, second.index)
+    np.testing.assert_array_equal(first.probability, second.probability)
+
+
+def linear_problem(rng, rounds, actions=4, features=5):
+    """Contexts, mean losses in [0, 1] that are linear in them, and 0/1 losses with those means."""
+    contexts = rng.uniform(-1, 1, (rounds, features))
+    weights = rng.normal(size=(features, actions))
+    means = 0.5 + contexts @ (weights / abs(weights).sum(axis=0) / 2)
+    return contexts, means, (rng.random(means.shape) < means).astype(float)

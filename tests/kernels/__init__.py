@@ -1,0 +1,1 @@
+"""The stateless functions of `oraclecb.kernels`."""

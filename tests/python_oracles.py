@@ -1,0 +1,43 @@
+"""Regression oracles as a user would write them."""
+
+import numpy as np
+
+
+class Averages:
+    """Each action's mean loss, whatever the context."""
+
+    def __init__(self):
+        self.totals = {}
+
+    def predict(self, context, actions):
+        pairs = (self.totals.get(action.id, (0.5, 1)) for action in actions)
+        return [total / weight for total, weight in pairs]
+
+    def update(self, context, action, loss, weight):
+        total, count = self.totals.get(action.id, (0.5, 1))
+        self.totals[action.id] = total + weight * loss, count + weight
+
+
+class Fixed:
+    """Always predicts `losses`, and records what it is shown."""
+
+    def __init__(self, losses):
+        self.losses = losses
+        self.asked, self.told = [], []
+
+    def predict(self, context, actions):
+        self.asked.append((context, actions))
+        return self.losses
+
+    def update(self, context, action, loss, weight):
+        self.told.append((context, action, loss, weight))
+
+
+class Echo:
+    """Predicts the context itself, which lets a test dictate each round's predictions."""
+
+    def predict(self, context, actions):
+        return np.asarray(context)
+
+    def update(self, context, action, loss, weight):
+        pass

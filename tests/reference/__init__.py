@@ -1,0 +1,1 @@
+"""Plain NumPy versions of what the fast code must compute."""

@@ -1,0 +1,79 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import oraclecb as ocb
+from tests.helpers import random_mask, refused
+
+IDS = ["red", 7, "blue"]
+FIELDS = "action", "index", "probability", "probabilities", "id"
+
+
+@pytest.fixture
+def decisions(rng):
+    bandit = ocb.SquareCB(IDS, seed=0)
+    return bandit.choose_batch(rng.random((6, 2)), mask=random_mask(rng, 6, 3))
+
+
+def fields(decision, rows=None):
+    picked = ... if rows is None else (rows, ...)
+    return [np.asarray(getattr(decision, name), object)[picked].tolist() for name in FIELDS]
+
+
+def test_the_fields_of_a_decision():
+    decision = ocb.SquareCB(IDS).choose(mask=[False, True, False])
+    assert fields(decision)[:4] == [7, 1, 1.0, [0, 1, 0]]
+    assert [type(getattr(decision, name)) for name in FIELDS] == [int, int, float, np.ndarray, int]
+    assert repr(decision) == "Decision(action=7, probability=1)"
+
+
+def test_a_batch_names_its_actions(decisions):
+    assert decisions.action.tolist() == [IDS[index] for index in decisions.index]
+
+
+@pytest.mark.parametrize("rows", [2, -1, np.int64(3), slice(1, 5, 2), [4, 0], np.arange(6) > 2])
+def test_subscripts(decisions, rows):
+    part = decisions[rows]
+    assert type(part) is (ocb.Decision if isinstance(rows, int | np.integer) else ocb.Decisions)
+    assert fields(part) == fields(decisions, rows)
+
+
+def test_iteration_and_its_end(decisions):
+    assert [decision.id for decision in decisions] == decisions.id.tolist()
+    with pytest.raises(IndexError):
+        decisions[6]
+
+
+def test_pickling_keeps_every_field(decisions):
+    for original in decisions, decisions[1]:
+        assert fields(pickle.loads(pickle.dumps(original))) == fields(original)
+
+
+def test_the_record_cannot_be_edited(decisions):
+    for array in decisions.index, decisions.probabilities, decisions.id:
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 0
+    single = decisions[0]
+    single.probabilities[:] = -1
+    assert_array_equal(single.probabilities, decisions.probabilities[0])
+    with pytest.raises(AttributeError):
+        single.probability = 1
+
+
+def test_ids_differ_even_under_one_seed():
+    bandits = [ocb.SquareCB(2, seed=0) for _ in range(2)]
+    ids = [n for each in bandits for n in (each.choose().id, *each.choose_batch([None] * 4).id)]
+    assert len(set(ids)) == 10
+
+
+def test_a_decision_cannot_be_made_up():
+    with pytest.raises(TypeError, match="choose"):
+        ocb.Decision()
+
+
+@pytest.mark.parametrize("actions", [2.0, True, "ab", [0.5], [None], [2**70], ["a", "a"]])
+def test_bad_action_ids(actions):
+    with refused("actions", error=(TypeError, ValueError)):
+        ocb.SquareCB(actions)
