@@ -6,12 +6,6 @@
 #include "kernels/explore.hpp"
 
 namespace ocb {
-namespace {
-
-// Small enough to stay in the first-level cache between the check and the kernel.
-constexpr size_t kBlockCells = 512;
-
-}  // namespace
 
 void inverse_gap(const Matrix& predictions, const Matrix& mask, double gamma, double* out,
                  bool precious) {
@@ -23,8 +17,9 @@ void inverse_gap(const Matrix& predictions, const Matrix& mask, double gamma, do
     for (size_t row = begin; flags.given() && row < end; ++row) flags.count_available(row);
   };
   if (precious) check(0, rows);
-  // Whole vectors of rows, since narrow rows are weighed a vector's worth at a time.
-  const size_t block = actions > 64 ? kBlockCells / actions + 1 : kBlockCells / actions / 8 * 8;
+  // Rows are weighed up to eight at a time.
+  const size_t fit = kInverseGapBlock / actions,
+               block = fit < 8 ? std::max<size_t>(fit, 1) : fit / 8 * 8;
   for (size_t row = 0, count = 0; row < rows; row += count) {
     const double* from = reader[row];
     double* to = out + row * actions;

@@ -27,14 +27,34 @@ void widen(Scalar type, const char* from, ptrdiff_t stride, size_t count, double
 }
 
 size_t first_outside(const double* values, size_t count, double low, double high) {
-  // Clipping changes the bits of exactly the values outside, and of a zero at a zero bound.
-  Vec<int64_t> changed{};
-  for_vectors<double>(count, [&](size_t at, size_t lanes) {
-    const F64 value = load(values + at, lanes, low);
-    const F64 clipped = clip(value, splat(low), splat(high));
-    changed |= reinterpret_cast<Vec<int64_t>>(value) ^ reinterpret_cast<Vec<int64_t>>(clipped);
-  });
-  if (fold(changed, [](auto a, auto b) { return a | b; })[0] == 0) return count;
+  // Magnitudes order as their bits do, with NaN on top: the usual, symmetric range takes one
+  // maximum.
+  using Bits = Vec<int64_t>;
+  const auto any_lane = [&](auto flag, auto combine) __attribute__((always_inline)) {
+    Bits found[2] = {};
+    size_t done = 0;
+    for (; done + 4 * kLanes<double> <= count; done += 4 * kLanes<double>) {
+      OCB_UNROLL for (size_t k = 0; k < 4; ++k) {
+        found[k % 2] = combine(found[k % 2], flag(load(values + done + k * kLanes<double>)));
+      }
+    }
+    for_vectors<double>(count - done, [&](size_t at, size_t lanes) {
+      found[0] = combine(found[0], flag(load(values + done + at, lanes, low)));
+    });
+    return fold(combine(found[0], found[1]), combine)[0];
+  };
+  if (low == -high) {
+    const auto magnitude = [](F64 value) { return reinterpret_cast<Bits>(value) & INT64_MAX; };
+    const auto larger = [](Bits a, Bits b) { return a > b ? a : b; };
+    if (any_lane(magnitude, larger) <= __builtin_bit_cast(int64_t, high)) return count;
+  } else {
+    // Clipping changes the bits of exactly the values outside, and of a zero at a zero bound.
+    const auto change = [&](F64 value) {
+      return reinterpret_cast<Bits>(value) ^
+             reinterpret_cast<Bits>(clip(value, splat(low), splat(high)));
+    };
+    if (any_lane(change, [](Bits a, Bits b) { return a | b; }) == 0) return count;
+  }
   size_t at = 0;
   while (at < count && values[at] >= low && values[at] <= high) ++at;
   return at;

@@ -16,19 +16,21 @@ OCB_INLINE F64 one_if_available(F64 prediction) {
   return prediction < kInfinity ? splat(1.0) : F64{};
 }
 
-// Inverse-gap weighting lane by lane. The layouts below differ only in how they sum over a row.
+// Inverse-gap weighting lane by lane. The three layouts below sum a row in the same order, so
+// they give the same bits.
 struct Share {
   static constexpr double kBest = -1;  // stands in until the best actions' share is known
 
-  OCB_INLINE Share() = default;
-  OCB_INLINE Share(F64 prediction, F64 best, F64 available, double gamma) {
+  OCB_INLINE Share(F64 prediction, F64 best, F64 available, double gamma, bool masked = true) {
     const F64 gap = scaled_gap(prediction, best, gamma);
-    const F64 share = one_if_available(prediction) / (available + gap);
+    const F64 share = (masked ? one_if_available(prediction) : splat(1.0)) / (available + gap);
     probability = prediction == best ? splat(kBest) : share;
     surplus = gap * share;
-    ties = prediction == best ? splat(1.0) : F64{};
   }
 
+  OCB_INLINE static F64 one_if_best(F64 probability) {
+    return probability == kBest ? splat(1.0) : F64{};
+  }
   // The best actions split what the rest leave. Only positive terms are summed, so nothing cancels.
   OCB_INLINE static F64 of_best(F64 surplus, F64 ties, F64 available) {
     return (ties + surplus) / (ties * available);
@@ -37,70 +39,30 @@ struct Share {
     return probability == kBest ? of_best : probability;
   }
 
-  F64 probability, surplus, ties;
+  F64 probability, surplus;
 };
 
-// A row's actions lie along the lanes of its vectors.
-struct AlongLanes {
-  template <size_t kCount, class Combine>
-  OCB_INLINE static F64 reduce(const F64 (&parts)[kCount], Combine combine) {
-    F64 total = parts[0];
-    OCB_UNROLL for (size_t k = 1; k < kCount; ++k) total = combine(total, parts[k]);
-    return fold(total, combine);
-  }
-};
-
-// Each lane is a row and each vector an action. Sums round as they do along the lanes.
-struct AcrossRows {
-  template <size_t kCount, class Combine>
-  OCB_INLINE static F64 reduce(const F64 (&parts)[kCount], Combine combine) {
-    constexpr size_t kUsed = smaller(kCount, kWidth);
-    F64 lanes[kWidth];
-    OCB_UNROLL for (size_t k = 0; k < kCount; ++k) {
-      lanes[k % kWidth] = k < kWidth ? parts[k] : combine(lanes[k % kWidth], parts[k]);
-    }
-    OCB_UNROLL for (size_t distance = 1; distance < kWidth; distance *= 2) {
-      OCB_UNROLL for (size_t k = 0; k + distance < kUsed; k += 2 * distance) {
-        lanes[k] = combine(lanes[k], lanes[k + distance]);
-      }
-    }
-    return lanes[0];
-  }
-};
-
-// Turns predictions held in registers into probabilities. An `available` of 0 has them counted.
-template <class Layout, size_t kCount>
-OCB_INLINE void weigh(F64 (&values)[kCount], size_t available, double gamma) {
-  F64 count = splat(static_cast<double>(static_cast<int64_t>(available)));
-  F64 surplus[kCount], ties[kCount];
-  if (available == 0) {
-    OCB_UNROLL for (size_t k = 0; k < kCount; ++k) ties[k] = one_if_available(values[k]);
-    count = Layout::reduce(ties, kAdd);
-  }
-  const F64 best = Layout::reduce(values, kMin);
+// One padded row of kCount vectors, in registers throughout.
+template <size_t kCount>
+OCB_INLINE void weigh_short_row(const double* from, size_t actions, F64 available, double gamma,
+                                double* to) {
+  F64 values[kCount], best{}, surplus{}, ties{};
   OCB_UNROLL for (size_t k = 0; k < kCount; ++k) {
-    const Share share(values[k], best, count, gamma);
-    values[k] = share.probability, surplus[k] = share.surplus, ties[k] = share.ties;
+    const double* part = from + k * kWidth;
+    values[k] = k + 1 < kCount ? load(part) : load_first(part, actions - k * kWidth, kInfinity);
+    best = k ? min(best, values[k]) : values[k];
   }
-  const F64 of_best =
-      Share::of_best(Layout::reduce(surplus, kAdd), Layout::reduce(ties, kAdd), count);
-  OCB_UNROLL for (size_t k = 0; k < kCount; ++k) values[k] = Share::settle(values[k], of_best);
-}
-
-// Rows of exactly kCount vectors. With kPadded, the last vector is moved whole.
-template <size_t kCount, bool kPadded>
-OCB_INLINE void weigh_short_rows(const double* from, size_t rows, size_t actions, size_t available,
-                                 double gamma, double* to) {
-  constexpr size_t kLast = (kCount - 1) * kWidth;
-  const size_t rest = actions - kLast;
-  for (size_t row = 0; row < rows; ++row, from += actions, to += actions) {
-    F64 values[kCount];
-    OCB_UNROLL for (size_t k = 0; k + 1 < kCount; ++k) values[k] = load(from + k * kWidth);
-    values[kCount - 1] = load_first(from + kLast, rest, kInfinity);
-    weigh<AlongLanes>(values, available, gamma);
-    OCB_UNROLL for (size_t k = 0; k + 1 < kCount; ++k) store(to + k * kWidth, values[k]);
-    kPadded ? store(to + kLast, values[kCount - 1])
-            : store_first(to + kLast, rest, values[kCount - 1]);
+  best = fold(best, kMin);
+  OCB_UNROLL for (size_t k = 0; k < kCount; ++k) {
+    const Share share(values[k], best, available, gamma);
+    const F64 tied = values[k] == best ? splat(1.0) : F64{};
+    surplus = k ? surplus + share.surplus : share.surplus;
+    ties = k ? ties + tied : tied;
+    values[k] = share.probability;
+  }
+  const F64 of_best = Share::of_best(fold(surplus, kAdd), fold(ties, kAdd), available);
+  OCB_UNROLL for (size_t k = 0; k < kCount; ++k) {
+    store(to + k * kWidth, Share::settle(values[k], of_best));
   }
 }
 
@@ -114,9 +76,16 @@ OCB_INLINE F64 least_of(const double* values, size_t count) {
   for_vectors<double>(count - done, [&](size_t at, size_t lanes) {
     low[0] = min(low[0], load(values + done + at, lanes, kInfinity));
   });
-  return AlongLanes::reduce(low, kMin);
+  return fold(min(min(low[0], low[1]), min(low[2], low[3])), kMin);
 }
 
+// While the divider is busy, the memory of later rows is fetched.
+OCB_INLINE void fetch_ahead(const double* from, double* to) {
+  __builtin_prefetch(from + kInverseGapBlock);
+  __builtin_prefetch(to + kInverseGapBlock, 1);
+}
+
+// One row of any length. An `available` of 0 has them counted.
 void weigh_long_row(const double* from, size_t actions, size_t available, double gamma,
                     double* to) {
   F64 count = splat(static_cast<double>(available)), surplus{}, ties{};
@@ -128,10 +97,12 @@ void weigh_long_row(const double* from, size_t actions, size_t available, double
   }
   const F64 best = least_of(from, actions);
   for_vectors<double>(actions, [&](size_t at, size_t lanes) {
-    __builtin_prefetch(from + actions + at);
-    const Share share(load(from + at, lanes, kInfinity), best, count, gamma);
+    fetch_ahead(from + at, to + at);
+    const F64 prediction = load(from + at, lanes, kInfinity);
+    const Share share(prediction, best, count, gamma);
     store(to + at, lanes, share.probability);
-    surplus += share.surplus, ties += share.ties;
+    surplus += share.surplus;
+    ties = prediction == best ? ties + 1.0 : ties;
   });
   const F64 of_best = Share::of_best(fold(surplus, kAdd), fold(ties, kAdd), count);
   for_vectors<double>(actions, [&](size_t at, size_t lanes) {
@@ -139,93 +110,116 @@ void weigh_long_row(const double* from, size_t actions, size_t available, double
   });
 }
 
-constexpr size_t kMostInRegisters = 8;
-
-template <bool kPadded, size_t kCount = 1>
-OCB_INLINE void weigh_rows(const double* from, size_t rows, size_t actions, size_t available,
-                           double gamma, double* to) {
-  if constexpr (kCount > kMostInRegisters) {
-    for (size_t row = 0; row < rows; ++row) {
-      weigh_long_row(from + row * actions, actions, available, gamma, to + row * actions);
+// A bundle is as many rows as a vector has lanes, so that it fills `actions` vectors exactly and
+// anything about its rows fits one vector.
+struct Bundle {
+  // Lane r combines term(cell) over row r, with `fill` as the cell past its end.
+  template <class Term, class Combine>
+  OCB_INLINE F64 reduce(const double* cells, double fill, Term term, Combine combine) const {
+    F64 rows[kWidth];
+    const size_t head = smaller(actions, kWidth);
+    OCB_UNROLL for (size_t r = 0; r < kWidth; ++r) {
+      rows[r] = term(load_first(cells + r * actions, head, fill));
     }
-  } else if (actions <= kCount * kWidth) {
-    weigh_short_rows<kCount, kPadded>(from, rows, actions, available, gamma, to);
-  } else {
-    weigh_rows<kPadded, kCount + 1>(from, rows, actions, available, gamma, to);
+    for_vectors<double>(
+        actions - head, [&](size_t at, size_t lanes) __attribute__((always_inline)) {
+          OCB_UNROLL for (size_t r = 0; r < kWidth; ++r) {
+            rows[r] = combine(rows[r], term(load(cells + r * actions + head + at, lanes, fill)));
+          }
+        });
+    return fold_each<kWidth>(rows, combine);
   }
-}
 
-// Lane i of the result is cell Cell::at(i) of the kCount vectors laid end to end.
-template <class Cell, size_t kCount, size_t kSource = 1>
-OCB_INLINE F64 collect(const F64 (&sources)[kCount], F64 found) {
-  if constexpr (kSource == kCount) {
-    return found;
-  } else {
-    const F64 more = shuffle(found, sources[kSource], [](size_t i) {
-      const size_t cell = Cell::at(i);
-      return cell / kWidth == kSource ? kWidth + cell % kWidth : kSource == 1 ? cell % kWidth : i;
+  // Calls `step(offset, row of each lane)` for each vector.
+  template <class Step>
+  OCB_INLINE void for_cells(Step step) const {
+    Vec<uint64_t> rows = first_rows;
+    for (size_t at = 0; at < actions * kWidth; at += kWidth, rows += kWidth * rows_per_cell) {
+      step(at, rows >> 32);
+    }
+  }
+
+  size_t actions;
+  // Fixed-point numbers with 32 bits of fraction.
+  uint64_t rows_per_cell = (uint64_t{1} << 32) / actions + 1;
+  Vec<uint64_t> first_rows = lane_numbers<uint64_t>() * rows_per_cell;
+};
+
+// Whole bundles of at most kInverseGapBlock cells in all. No lane is idle in the division, and
+// each stage runs over all bundles before the next, so that none waits for another's result.
+template <bool kMasked>
+void weigh_bundles(const double* from, size_t bundles, const Bundle bundle, double gamma,
+                   double* to) {
+  constexpr size_t kMostBundles = kInverseGapBlock / kWidth;
+  constexpr auto kSame = [](F64 cell) { return cell; };
+  const size_t cells = bundle.actions * kWidth;
+  const F64 all = splat(static_cast<double>(bundle.actions));
+  alignas(64) double shares[kInverseGapBlock + kWidth], surplus[kInverseGapBlock + kWidth];
+  F64 best[kMostBundles], available[kMasked ? kMostBundles : 1];
+  for (size_t b = 0; b < bundles; ++b) {
+    best[b] = bundle.reduce(from + b * cells, kInfinity, kSame, kMin);
+    if constexpr (kMasked) {
+      const auto count = [](F64 cell) { return one_if_available(cell); };
+      available[b] = bundle.reduce(from + b * cells, kInfinity, count, kAdd);
+    }
+  }
+  F64 bests{};
+  for (size_t b = 0; b < bundles; ++b) {
+    const F64 least = best[b];
+    bundle.for_cells([&](size_t offset, Vec<uint64_t> rows) {
+      const size_t at = b * cells + offset;
+      fetch_ahead(from + at, to + at);
+      const F64 prediction = load(from + at), own_best = permute(least, rows);
+      const Share share(prediction, own_best, kMasked ? permute(available[b], rows) : all, gamma,
+                        kMasked);
+      store(shares + at, share.probability);
+      store(surplus + at, share.surplus);
+      bests = prediction == own_best ? bests + 1.0 : bests;
     });
-    return collect<Cell, kCount, kSource + 1>(sources, more);
   }
-}
-
-template <size_t kActions, size_t kAction>
-struct CellOfColumn {
-  static constexpr size_t at(size_t row) { return row * kActions + kAction; }
-};
-
-template <size_t kActions, size_t kVector>
-struct CellOfRows {
-  static constexpr size_t at(size_t lane) {
-    const size_t cell = kVector * kWidth + lane;
-    return cell % kActions * kWidth + cell / kActions;
+  const bool tied = fold(bests, kAdd)[0] > static_cast<double>(bundles * kWidth);
+  for (size_t b = 0; b < bundles; ++b) {
+    const auto count = [](F64 share) { return Share::one_if_best(share); };
+    const F64 ties = tied ? bundle.reduce(shares + b * cells, 0, count, kAdd) : splat(1.0);
+    best[b] = Share::of_best(bundle.reduce(surplus + b * cells, 0, kSame, kAdd), ties,
+                             kMasked ? available[b] : all);
   }
-};
-
-constexpr size_t kMostAcrossRows = 6;
-
-// Narrow rows would leave most lanes idle, so a vector's worth of them is transposed.
-// Returns how many rows it did.
-template <size_t kActions = 2>
-size_t weigh_across_rows(const double* from, size_t rows, size_t actions, size_t available,
-                         double gamma, double* to) {
-  if constexpr (kActions > kMostAcrossRows) {
-    return 0;
-  } else {
-    if (actions != kActions) {
-      return weigh_across_rows<kActions + 1>(from, rows, actions, available, gamma, to);
-    }
-    size_t row = 0;
-    for (; row + kWidth <= rows; row += kWidth) {
-      F64 cells[kActions], columns[kActions];
-      OCB_UNROLL for (size_t k = 0; k < kActions; ++k) {
-        cells[k] = load(from + row * kActions + k * kWidth);
-      }
-      unrolled<kActions>([&]<size_t k>() __attribute__((always_inline)) {
-        columns[k] = collect<CellOfColumn<kActions, k>>(cells, cells[0]);
-      });
-      weigh<AcrossRows>(columns, available, gamma);
-      unrolled<kActions>([&]<size_t k>() __attribute__((always_inline)) {
-        store(to + row * kActions + k * kWidth,
-              collect<CellOfRows<kActions, k>>(columns, columns[0]));
-      });
-    }
-    return row;
+  for (size_t b = 0; b < bundles; ++b) {
+    const F64 of_best = best[b];
+    bundle.for_cells([&](size_t offset, Vec<uint64_t> rows) {
+      const size_t at = b * cells + offset;
+      store(to + at, Share::settle(load(shares + at), permute(of_best, rows)));
+    });
   }
 }
 
 void inverse_gap(const double* predictions, size_t rows, size_t actions, double gamma, bool masked,
                  double* probabilities) {
-  const size_t available = masked ? 0 : actions;
-  const size_t done =
-      weigh_across_rows(predictions, rows, actions, available, gamma, probabilities);
-  weigh_rows<false>(predictions + done * actions, rows - done, actions, available, gamma,
-                    probabilities + done * actions);
+  const size_t most = kInverseGapBlock / (actions * kWidth);
+  size_t row = 0;
+  while (const size_t bundles = smaller(most, (rows - row) / kWidth)) {
+    (masked ? weigh_bundles<true> : weigh_bundles<false>)(predictions + row * actions, bundles,
+                                                          {actions}, gamma,
+                                                          probabilities + row * actions);
+    row += bundles * kWidth;
+  }
+  for (; row < rows; ++row) {
+    weigh_long_row(predictions + row * actions, actions, masked ? 0 : actions, gamma,
+                   probabilities + row * actions);
+  }
 }
 
+template <size_t kCount = 1>
 void inverse_gap_padded(const double* predictions, size_t actions, size_t available, double gamma,
                         double* probabilities) {
-  weigh_rows<true>(predictions, 1, actions, available, gamma, probabilities);
+  if constexpr (kCount > 8) {
+    weigh_long_row(predictions, actions, available, gamma, probabilities);
+  } else if (actions <= kCount * kWidth) {
+    const F64 count = splat(static_cast<double>(static_cast<int64_t>(available)));
+    weigh_short_row<kCount>(predictions, actions, count, gamma, probabilities);
+  } else {
+    inverse_gap_padded<kCount + 1>(predictions, actions, available, gamma, probabilities);
+  }
 }
 
 void log_barrier(const double* predictions, size_t actions, double gamma, double* probabilities) {
@@ -289,7 +283,7 @@ size_t sample(const double* probabilities, size_t actions, double uniform) {
 
 }  // namespace
 
-const ExploreKernels explore_kernels = {inverse_gap, inverse_gap_padded, log_barrier, certificate,
+const ExploreKernels explore_kernels = {inverse_gap, inverse_gap_padded<>, log_barrier, certificate,
                                         sample};
 
 }  // namespace ocb::OCB_PATH

@@ -10,6 +10,9 @@
 
 namespace ocb {
 
+// A batch is weighed in blocks of at most this many cells, which stay in the first-level cache.
+inline constexpr size_t kInverseGapBlock = 1024;
+
 struct ExploreKernels {
   // Inverse-gap weighting of `rows` contiguous rows. `masked` says whether any may hold infinity.
   void (*inverse_gap)(const double* predictions, size_t rows, size_t actions, double gamma,

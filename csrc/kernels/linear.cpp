@@ -60,7 +60,7 @@ OCB_INLINE Vec<T> dot_rows(Row row, size_t count, const T* z, size_t length) {
       }
     }
   }
-  return sum_each<kRows>(sums);
+  return fold_each<kRows>(sums, kAdd);
 }
 
 template <class T>

@@ -191,12 +191,16 @@ OCB_INLINE V shuffle(V a, V b, Pick) {
   }(std::make_index_sequence<kLanesOf<V>>{});
 }
 
-// Calls `step.template operator()<i>()` for each i below kCount.
-template <size_t kCount, class Step>
-OCB_INLINE void unrolled(Step step) {
-  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) __attribute__((always_inline)) {
-    (step.template operator()<kIndex>(), ...);
-  }(std::make_index_sequence<kCount>{});
+// Lane i takes lane `lanes[i]`.
+OCB_INLINE F64 permute(F64 vector, Vec<uint64_t> lanes) {
+#if defined(__AVX512F__)
+  return _mm512_permutexvar_pd(reinterpret_cast<__m512i>(lanes), vector);
+#elif defined(__AVX2__)
+  const auto halves = reinterpret_cast<__m256i>(lanes << 1 | lanes << 33 | uint64_t{1} << 32);
+  return _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(vector), halves));
+#else
+  return F64{vector[lanes[0]], vector[lanes[1]]};
+#endif
 }
 
 // Combines lanes kDistance apart, then twice as far, and so on. Every lane gets the result.
@@ -214,20 +218,20 @@ constexpr auto kAdd = [](auto a, auto b) { return a + b; };
 constexpr auto kMin = [](auto a, auto b) { return min(a, b); };
 constexpr auto kMax = [](auto a, auto b) { return max(a, b); };
 
-// Lane i gets the sum of vectors[i % kCount], added in the order of `fold`. Overwrites its input.
-template <size_t kCount, size_t kDistance = 1, class V>
-OCB_INLINE V sum_each(V* vectors) {
+// Lane i gets the fold of vectors[i % kCount], in the same order of operations. Overwrites them.
+template <size_t kCount, size_t kDistance = 1, class V, class Combine>
+OCB_INLINE V fold_each(V* vectors, Combine combine) {
   if constexpr (kCount == 1) {
-    return fold<kDistance>(vectors[0], kAdd);
+    return fold<kDistance>(vectors[0], combine);
   } else {
+    constexpr size_t kSecond = kLanesOf<V>;
     OCB_UNROLL for (size_t k = 0; k < kCount / 2; ++k) {
       const V a = vectors[2 * k], b = vectors[2 * k + 1];
-      vectors[k] =
-          shuffle(a, b,
-                  [](size_t i) { return i & kDistance ? kLanesOf<V> + (i ^ kDistance) : i; }) +
-          shuffle(a, b, [](size_t i) { return i & kDistance ? kLanesOf<V> + i : i ^ kDistance; });
+      vectors[k] = combine(
+          shuffle(a, b, [](size_t i) { return i & kDistance ? kSecond + (i ^ kDistance) : i; }),
+          shuffle(a, b, [](size_t i) { return i & kDistance ? kSecond + i : i ^ kDistance; }));
     }
-    return sum_each<kCount / 2, 2 * kDistance>(vectors);
+    return fold_each<kCount / 2, 2 * kDistance>(vectors, combine);
   }
 }
 

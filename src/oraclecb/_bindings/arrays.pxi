@@ -53,7 +53,9 @@ cdef cnp.ndarray to_numbers(object values, str name):
     cdef cnp.ndarray array = to_array(values, name)
     if is_native(array):
         return array
-    if array.dtype.kind in "fiu":
+    if array.dtype.kind in "iu":
+        return array.astype(array.dtype.newbyteorder("="))
+    if array.dtype.kind == "f":
         return array.astype(np.float64)
     if array.dtype.kind != "O":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")

@@ -171,9 +171,10 @@ cdef class Learner:
         cdef double outcome = to_number(reward, "reward") if is_reward else to_number(loss, "loss")
         self.learn_one(<Decision>decision, outcome, is_reward, to_number(weight, "weight"))
 
-    cdef inline int check_signature(self, uint64_t signature) except -1:
+    cdef inline int check_signature(self, uint64_t signature, row=None) except -1:
         if signature != self.signature:
-            raise ValueError("decision: it is from a learner with other actions or bounds")
+            place = "decision" if row is None else f"decision (row {row})"
+            raise ValueError(f"{place} is from a learner with other actions or bounds")
         return 0
 
     cdef inline int learn_one(
@@ -221,7 +222,7 @@ cdef class Learner:
                 if type(item) is not Decision:
                     raise TypeError(f"decision (row {row}) is {type(item).__name__}, not Decision")
                 decision = item
-                self.check_signature(decision.signature)
+                self.check_signature(decision.signature, row)
                 agent.check_answer(
                     decision.native, outcomes[row], is_reward, weights[row], row, shape
                 )
