@@ -35,13 +35,16 @@ void Agent::seed_afresh() {
 void Agent::admit(const Round& round, Where where) {
   shape_.check(round.context, where);
   learner_->admit(round);
+  check_index(round.context, learner_->context_range(), where);
 }
 
 void Agent::check(Job& job, Rounds& rounds) {
   if (rounds.size() == 0) return;
-  const auto admit_all = [this, &rounds] { admit(rounds[0], {rounds.name()}); };
+  const auto admit_all = [this, &rounds] { admit(rounds[0], {rounds.name(), 0}); };
   job.then(admit_all);
-  job.then(rounds.size(), [&rounds](size_t begin, size_t end) { rounds.check(begin, end); });
+  job.then(rounds.size(), [this, &rounds](size_t begin, size_t end) {
+    rounds.check(begin, end, learner_->context_range());
+  });
   // Between slices another thread may tie the model to another shape.
   job.on_resuming(admit_all);
 }

@@ -6,6 +6,7 @@
 
 #include "support/archive.hpp"
 #include "support/errors.hpp"
+#include "support/matrix.hpp"
 
 namespace ocb {
 
@@ -26,6 +27,11 @@ struct Context {
   ContextKind kind = ContextKind::dense;
   Features features;
 };
+
+// Vectors are checked as they are read. Only a model knows which integers it takes.
+inline void check_index(const Context& context, const Range& range, Where where) {
+  if (context.kind == ContextKind::integer) range.check(*context.features.values, where);
+}
 
 // The kind and width of context that a model is tied to, once it has seen one.
 class ContextShape {

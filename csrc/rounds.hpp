@@ -17,8 +17,8 @@ class Rounds {
   size_t action_count() const { return actions_->size(); }
   const char* name() const { return contexts_.matrix().name; }
 
-  void check(size_t begin, size_t end) {
-    contexts_.check(begin, end, Range{});
+  void check(size_t begin, size_t end, const Range& range) {
+    contexts_.check(begin, end, range);
     for (size_t row = begin; mask_.given() && row < end; ++row) mask_.count_available(row);
   }
 

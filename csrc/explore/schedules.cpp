@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "explore/schedule.hpp"
@@ -42,10 +43,42 @@ class OverError final : public Schedule {
   double scale_;
 };
 
+// min(cap, (N (constant + growth ln t) / t)^power): the form of every rate of uniform exploration.
+class Rate final : public Schedule {
+ public:
+  explicit Rate(const Settings& settings)
+      : constant_(settings.at("constant")),
+        growth_(settings.at("growth")),
+        power_(settings.at("power")),
+        cap_(settings.at("cap")) {}
+  double at(const Progress& progress) const override {
+    const double t = std::max(progress.outcomes, 1.0);
+    const double complexity = growth_ > 0 ? constant_ + growth_ * std::log(t) : constant_;
+    return std::min(cap_,
+                    std::pow(static_cast<double>(progress.available) * complexity / t, power_));
+  }
+
+ private:
+  double constant_, growth_, power_, cap_;
+};
+
+// scale / sqrt(N t), where t counts this round.
+class Decaying final : public Schedule {
+ public:
+  explicit Decaying(const Settings& settings) : scale_(settings.at("scale")) {}
+  double at(const Progress& progress) const override {
+    return scale_ / std::sqrt(static_cast<double>(progress.available) * (progress.outcomes + 1));
+  }
+
+ private:
+  double scale_;
+};
+
+using Schedules = Registry<Schedule>;
 [[maybe_unused]] const bool registered =
-    Registry<Schedule>::add<Constant>("constant") &&
-    Registry<Schedule>::add<RootOfActions>("root_of_actions") &&
-    Registry<Schedule>::add<OverError>("over_error");
+    Schedules::add<Constant>("constant") && Schedules::add<RootOfActions>("root_of_actions") &&
+    Schedules::add<OverError>("over_error") && Schedules::add<Rate>("rate") &&
+    Schedules::add<Decaying>("decaying");
 
 }  // namespace
 }  // namespace ocb

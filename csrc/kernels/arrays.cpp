@@ -1,6 +1,6 @@
 #include "kernels/arrays.hpp"
 
-#include "kernels/simd.hpp"
+#include "kernels/math.hpp"
 
 namespace ocb::OCB_PATH {
 namespace {
@@ -81,12 +81,7 @@ double dot(const double* a, const double* b, size_t count) {
   return fold(sum, kAdd)[0];
 }
 
-double least(const double* values, size_t count) {
-  F64 low = splat(kInfinity);
-  for_vectors<double>(
-      count, [&](size_t at, size_t lanes) { low = min(low, load(values + at, lanes, kInfinity)); });
-  return fold(low, kMin)[0];
-}
+double least(const double* values, size_t count) { return least_of(values, count)[0]; }
 
 }  // namespace
 

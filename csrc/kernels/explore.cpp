@@ -1,6 +1,6 @@
 #include "kernels/explore.hpp"
 
-#include "kernels/simd.hpp"
+#include "kernels/math.hpp"
 
 namespace ocb::OCB_PATH {
 namespace {
@@ -64,19 +64,6 @@ OCB_INLINE void weigh_short_row(const double* from, size_t actions, F64 availabl
   OCB_UNROLL for (size_t k = 0; k < kCount; ++k) {
     store(to + k * kWidth, Share::settle(values[k], of_best));
   }
-}
-
-OCB_INLINE F64 least_of(const double* values, size_t count) {
-  F64 low[4] = {splat(kInfinity), splat(kInfinity), splat(kInfinity), splat(kInfinity)};
-  size_t done = 0;
-  for (; done + 4 * kWidth <= count; done += 4 * kWidth) {
-    OCB_UNROLL for (size_t k = 0; k < 4; ++k) low[k] =
-        min(low[k], load(values + done + k * kWidth));
-  }
-  for_vectors<double>(count - done, [&](size_t at, size_t lanes) {
-    low[0] = min(low[0], load(values + done + at, lanes, kInfinity));
-  });
-  return fold(min(min(low[0], low[1]), min(low[2], low[3])), kMin);
 }
 
 // While the divider is busy, the memory of later rows is fetched.

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #if defined(__x86_64__)
@@ -28,6 +29,13 @@
 #define OCB_VECTOR_BYTES 16
 #endif
 
+// Stops the compiler from turning a scalar loop into gathers, which are slower.
+#if defined(__x86_64__)
+#define OCB_KEEP_SCALAR(value) asm("" : "+x"(value))
+#else
+#define OCB_KEEP_SCALAR(value)
+#endif
+
 // GCC 12 warns about the deliberately undefined operands inside its own intrinsics.
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wuninitialized"
@@ -48,6 +56,7 @@ template <class T, size_t kCount = kLanes<T>>
 using Vec = typename VectorOf<T, kCount>::Type;
 using F32 = Vec<float>;
 using F64 = Vec<double>;
+using U32 = Vec<uint32_t>;
 
 template <class V>
 constexpr size_t kLanesOf = sizeof(V) / sizeof(V{}[0]);
@@ -271,6 +280,83 @@ OCB_INLINE F32 narrow(F64 low, F64 high) {
 #else
   return __builtin_shufflevector(__builtin_convertvector(low, Vec<float, 2>),
                                  __builtin_convertvector(high, Vec<float, 2>), 0, 1, 2, 3);
+#endif
+}
+
+// One vector's worth of small unsigned integers, in 32-bit lanes.
+template <class Cell>
+OCB_INLINE U32 load_widened(const Cell* from) {
+  Vec<Cell, kLanes<float>> cells;
+  __builtin_memcpy(&cells, from, sizeof cells);
+#if defined(__AVX512F__)
+  if constexpr (sizeof(Cell) == 1) {
+    return reinterpret_cast<U32>(_mm512_cvtepu8_epi32(reinterpret_cast<__m128i>(cells)));
+  } else {
+    return reinterpret_cast<U32>(_mm512_cvtepu16_epi32(reinterpret_cast<__m256i>(cells)));
+  }
+#elif defined(__AVX2__)
+  if constexpr (sizeof(Cell) == 1) {
+    return reinterpret_cast<U32>(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+  } else {
+    return reinterpret_cast<U32>(_mm256_cvtepu16_epi32(reinterpret_cast<__m128i>(cells)));
+  }
+#else
+  return U32{cells[0], cells[1], cells[2], cells[3]};
+#endif
+}
+
+template <class Cell>
+OCB_INLINE void store_narrowed(Cell* to, Vec<int64_t> values) {
+#if defined(__AVX512F__)
+  const auto lanes = reinterpret_cast<__m512i>(values);
+  const __m128i cells =
+      sizeof(Cell) == 1 ? _mm512_cvtepi64_epi8(lanes) : _mm512_cvtepi64_epi16(lanes);
+  __builtin_memcpy(to, &cells, 8 * sizeof(Cell));
+#else
+  OCB_UNROLL for (size_t i = 0; i < kLanes<int64_t>; ++i) to[i] = static_cast<Cell>(values[i]);
+#endif
+}
+
+// The longest table that `look_up` reads faster than scalar loads do.
+#if defined(__AVX512F__)
+constexpr size_t kLongestLookUp = 256;
+#elif defined(__AVX2__)
+constexpr size_t kLongestLookUp = 32;
+#else
+constexpr size_t kLongestLookUp = 0;
+#endif
+
+// table[index % kSize] in each lane, by permutes. kSize is a power of two, at least one vector.
+template <size_t kSize>
+OCB_INLINE F32 look_up(const float* table, U32 index) {
+#if defined(__AVX512F__)
+  const auto lanes = reinterpret_cast<__m512i>(index);
+  if constexpr (kSize == 16) return _mm512_permutexvar_ps(lanes, load(table));
+  if constexpr (kSize == 32) return _mm512_permutex2var_ps(load(table), lanes, load(table + 16));
+#elif defined(__AVX2__)
+  const auto lanes = reinterpret_cast<__m256i>(index);
+  if constexpr (kSize == 8) return _mm256_permutevar8x32_ps(load(table), lanes);
+#endif
+  if constexpr (kSize > kLanes<float>) {
+    constexpr size_t kHalf = kSize / 2;
+    const F32 low = look_up<kHalf>(table, index), high = look_up<kHalf>(table + kHalf, index);
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    return _mm256_blendv_ps(low, high, reinterpret_cast<F32>(index << (31 - __builtin_ctz(kHalf))));
+#else
+    return (index & uint32_t{kHalf}) != 0 ? high : low;
+#endif
+  }
+  __builtin_unreachable();
+}
+
+// sum + value in the lanes where a equals b.
+OCB_INLINE F32 add_where_equal(F32 sum, F32 value, U32 a, U32 b) {
+#if defined(__AVX512F__)
+  const auto equal =
+      _mm512_cmpeq_epi32_mask(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b));
+  return _mm512_mask_add_ps(sum, equal, sum, value);
+#else
+  return sum + (a == b ? value : F32{});
 #endif
 }
 

@@ -4,6 +4,7 @@
 
 #include "round.hpp"
 #include "support/archive.hpp"
+#include "support/matrix.hpp"
 
 namespace ocb {
 
@@ -13,6 +14,9 @@ class Learner {
 
   // Refuses rounds of this shape, with these actions, if it cannot take them. Changes nothing.
   virtual void admit(const Round& round) = 0;
+
+  // The values that an admitted context may hold.
+  virtual Range context_range() const { return {}; }
 
   // One probability for each action, 0 for unavailable ones. `probabilities` is padded.
   virtual void distribute(const Round& round, double* probabilities) = 0;

@@ -22,6 +22,7 @@ class ScoreLearner final : public Learner {
   }
 
   void admit(const Round& round) override { oracle_->admit(round); }
+  Range context_range() const override { return oracle_->context_range(); }
   void distribute(const Round& round, double* probabilities) override;
   // The note is the loss that was predicted for the action.
   void write_note(size_t action, double* note) const override { *note = losses_[action]; }

@@ -3,6 +3,7 @@
 
 #include "round.hpp"
 #include "support/archive.hpp"
+#include "support/matrix.hpp"
 
 namespace ocb {
 
@@ -13,6 +14,9 @@ class Oracle {
   // Refuses rounds of this shape, with these actions, if it cannot take them. Changes nothing.
   // The other methods only see rounds that it has admitted.
   virtual void admit(const Round& round) = 0;
+
+  // The values that an admitted context may hold.
+  virtual Range context_range() const { return {}; }
 
   // One loss in [0, 1] for each action, masked ones included. `losses` is padded.
   virtual void predict(const Round& round, double* losses) = 0;

@@ -6,6 +6,8 @@
 namespace ocb {
 
 inline constexpr size_t kMostActions = 10'000'000;
+// A policy's action fits 16 bits.
+inline constexpr size_t kMostPolicyActions = 65'536;
 inline constexpr size_t kMostModelBytes = size_t{8} << 30;
 // Sums of squares of such numbers stay finite.
 inline constexpr double kLargestNumber = 1e100;

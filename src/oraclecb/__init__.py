@@ -1,21 +1,37 @@
 """Oracle-efficient contextual bandits on vectorised C++ kernels."""
 
-from oraclecb import kernels, oracles
-from oraclecb._config import __version__, show_config
+from oraclecb import kernels, oracles, policies
+from oraclecb._config import __version__, set_threads, show_config
 from oraclecb._core import Decision, Decisions
 from oraclecb.learners.base import Learner
+from oraclecb.learners.elimination import (
+    ILOVETOCONBANDITS,
+    PolicyElimination,
+    SoftPolicyElimination,
+)
+from oraclecb.learners.epsilon_greedy import EpsilonGreedy
+from oraclecb.learners.exp4 import EXP4
+from oraclecb.learners.policy import Solution
 from oraclecb.learners.squarecb import SquareCB
 from oraclecb.simulation import Run, simulate
 
 __all__ = [
+    "EXP4",
+    "ILOVETOCONBANDITS",
     "Decision",
     "Decisions",
+    "EpsilonGreedy",
     "Learner",
+    "PolicyElimination",
     "Run",
+    "SoftPolicyElimination",
+    "Solution",
     "SquareCB",
     "__version__",
     "kernels",
     "oracles",
+    "policies",
+    "set_threads",
     "show_config",
     "simulate",
 ]

@@ -1,6 +1,11 @@
-"""An action as a Python oracle sees it."""
+"""Actions as a caller gives them, and as a Python oracle sees them."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+ActionsLike: TypeAlias = int | Sequence[int | str] | np.ndarray[Any, Any]
 
 
 class Action:

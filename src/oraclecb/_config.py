@@ -1,15 +1,46 @@
 """What the engine runs on."""
 
+import contextlib
+import math
+import os
 import sys
 
 import numpy as np
 
 from oraclecb import _core
+from oraclecb._settings import integer
 
 __version__ = "0.1.0"
 
 
+def set_threads(count: int) -> None:
+    """Let scans over policies and predictors use up to `count` threads. Results never change.
+
+    The default is ORACLECB_THREADS, or else the cores that this process may use.
+    """
+    _core.set_threads(min(integer("the thread count", count, 1), _core.MOST_THREADS))
+
+
 def show_config() -> None:
-    """Print the versions and the SIMD path in use."""
+    """Print the versions, the SIMD path and the thread count in use."""
     print(f"oraclecb {__version__}, Python {sys.version.split()[0]}, NumPy {np.__version__}")
     print(f"SIMD path: {_core.simd_path()} (this CPU offers {', '.join(_core.simd_paths())})")
+    print(f"Threads: {_core.threads()}")
+
+
+def _default_threads() -> int:
+    if given := os.environ.get("ORACLECB_THREADS", "").strip():
+        if not given.isdecimal() or int(given) < 1:
+            raise ValueError(f"ORACLECB_THREADS must be a positive integer, not {given!r}")
+        return int(given)
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0))
+    # A container may see more cores than its quota lets it use.
+    with contextlib.suppress(OSError, ValueError), open("/sys/fs/cgroup/cpu.max") as limit:
+        quota, period = map(int, limit.read().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
+
+
+set_threads(_default_threads())

@@ -20,21 +20,26 @@ class Configured:
         def _state(self) -> bytes: ...
         def _restore(self, state: bytes) -> None: ...
 
+    @classmethod
+    def _public_type(cls) -> type:
+        """The class that users build it with."""
+        return cls
+
     def _adjust(self, settings: Mapping[str, Any]) -> None:
         """Check and apply new values of the adjustable settings."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        defaults = _defaults(type(self))
+        defaults = _defaults(self._public_type())
         shown = (
             f"{name}={value!r}"
             for name, value in self._settings.items()
             if repr(value) != defaults.get(name)
         )
-        return f"{type(self).__name__}({', '.join(shown)})"
+        return f"{self._public_type().__name__}({', '.join(shown)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return rebuild, (type(self), self._settings, self._state())
+        return rebuild, (self._public_type(), self._settings, self._state())
 
 
 Built = TypeVar("Built", bound=Configured)
@@ -50,7 +55,8 @@ def rebuild(kind: type[Built], settings: Mapping[str, Any], state: bytes) -> Bui
 def _defaults(kind: type) -> dict[str, str]:
     import inspect
 
-    return {name: repr(each.default) for name, each in inspect.signature(kind).parameters.items()}
+    parameters = inspect.signature(kind.__init__).parameters  # type: ignore[misc]
+    return {name: repr(each.default) for name, each in parameters.items()}
 
 
 class Setting(Generic[T]):

@@ -1,13 +1,17 @@
 """Playing a learner against outcomes that are all known in advance."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from oraclecb import _core
-from oraclecb.learners.base import ActionsLike, Learner
+from oraclecb._action import ActionsLike
+from oraclecb.learners.base import Learner
+from oraclecb.policies._base import ErmOracle, PolicyClass, agreed_actions, least_cost
 
 
 class Run:
@@ -23,6 +27,7 @@ class Run:
     def __init__(
         self,
         batch: _core.Batch,
+        all_losses: Callable[[], NDArray[Any]],
         index: NDArray[np.int64],
         probability: NDArray[np.float64],
         loss: NDArray[np.float64],
@@ -30,6 +35,7 @@ class Run:
         least_total_loss: float,
     ) -> None:
         self._batch = batch
+        self._all_losses = all_losses
         self.index = index
         self.probability = probability
         self.loss = loss
@@ -46,9 +52,23 @@ class Run:
         """The mean of `loss`; NaN if there were no rounds."""
         return self._per_round(self.loss.sum())
 
-    def regret(self) -> float:
-        """The mean expected loss less that of each round's best available action."""
-        return self._per_round(self.expected_loss.sum() - self._least_total_loss)
+    def regret(self, policies: ErmOracle | None = None) -> float:
+        """The mean expected loss less the best that was possible.
+
+        That is the best policy's, given a policy class or any ERM oracle, and otherwise that of
+        each round's best available action. For a class, the arrays that were given to `simulate`
+        are read again, and must not have changed.
+        """
+        least = self._least_total_loss
+        if policies is not None and len(self):
+            if self._batch.mask is not None:
+                raise ValueError("regret against policies is not defined for a run with a mask")
+            if isinstance(policies, PolicyClass):
+                agreed_actions(self._batch.actions.given(), policies)
+                least = policies._least_cost(self._batch.contexts, self._all_losses())
+            else:
+                least = least_cost(policies, self._batch.contexts, self._all_losses())
+        return self._per_round(self.expected_loss.sum() - least)
 
     def _per_round(self, total: float) -> float:
         return float(total) / len(self) if len(self) else math.nan
@@ -102,7 +122,17 @@ def simulate(
     batch = _core.Batch(contexts, learner._offer(actions), mask, len(outcomes))
     if labels is not None:
         outcomes = _positions(outcomes, batch.actions)
-    return Run(batch, *_core.play(learner, batch, kind, outcomes, means))
+    scored = outcomes if means is None else means
+    all_losses = partial(_all_losses, kind, scored, len(batch.actions), learner.bounds)
+    return Run(batch, all_losses, *_core.play(learner, batch, kind, outcomes, means))
+
+
+def _all_losses(kind: str, outcomes: Any, actions: int, bounds: tuple[float, float]) -> Any:
+    low, high = bounds
+    if kind == "labels":
+        return np.where(np.arange(actions) == np.asarray(outcomes)[:, None], low, high)
+    values = np.asarray(outcomes, np.float64)
+    return low + (high - values) if kind == "rewards" else values
 
 
 def _positions(labels: Any, actions: _core.Actions) -> Any:

@@ -129,10 +129,13 @@ cdef inline Matrix view_mask(cnp.ndarray flags) noexcept:
 cdef cnp.ndarray to_column(object values, str name, Py_ssize_t rows):
     """One number for each row; a single number serves them all."""
     cdef cnp.ndarray array = to_numbers(values, name)
-    if array.ndim == 0:
-        return np.broadcast_to(array, rows)
-    if array.ndim != 1 or array.shape[0] != rows:
-        raise ValueError(f"{name} must have the shape ({rows},), not {np.shape(array)}")
+    return np.broadcast_to(array, rows) if array.ndim == 0 else to_shaped(array, name, (rows,))
+
+
+cdef cnp.ndarray to_shaped(object values, str name, tuple shape):
+    cdef cnp.ndarray array = to_numbers(values, name)
+    if np.shape(array) != shape:
+        raise ValueError(f"{name} must have the shape {shape}, not {np.shape(array)}")
     return array
 
 

@@ -1,4 +1,4 @@
-# The choice of SIMD path, made once at import.
+# The choice of SIMD path, made once at import, and the thread count.
 
 import os
 
@@ -11,7 +11,13 @@ cdef extern from "support/simd_path.hpp" namespace "ocb":
     SimdPath widest_path()
     void select_path(const char*) except +
 
+cdef extern from "support/threads.hpp" namespace "ocb":
+    size_t thread_count()
+    void set_thread_count(size_t)
+    const size_t kMostThreads
 
+
+MOST_THREADS = kMostThreads
 select_path(os.environ.get("ORACLECB_SIMD", "").strip().lower().encode())
 
 
@@ -23,3 +29,13 @@ def simd_path():
 def simd_paths():
     """The names of the builds that this CPU can run, narrowest first."""
     return [path_name(<SimdPath>path).decode() for path in range(<int>widest_path() + 1)]
+
+
+def threads():
+    """How many threads a scan may use."""
+    return thread_count()
+
+
+def set_threads(size_t count):
+    """Set how many threads a scan may use."""
+    set_thread_count(count)

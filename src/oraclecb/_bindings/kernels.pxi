@@ -41,6 +41,21 @@ cdef cnp.ndarray mask_for(object mask, cnp.ndarray predictions):
     return to_mask(flags, rows.shape[0] if rows.ndim == 2 else None, rows.shape[rows.ndim - 1])
 
 
+cdef double to_rate(object value, str name) except -1:
+    cdef double rate = to_number(value, name)
+    if not (isfinite(rate) and rate >= 0):
+        raise ValueError(f"{name} must be finite and at least 0, not {rate}")
+    return rate
+
+
+cdef object deliver(cnp.ndarray result, object out):
+    """The result, or the caller's `out` filled with it."""
+    if out is None:
+        return result[()] if result.ndim == 0 else result
+    to_out(out, np.shape(result))[...] = result
+    return out
+
+
 def inverse_gap(predictions, gamma, *, mask=None, out=None):
     """SquareCB's distribution over the last axis of `predictions`, as float64.
 
@@ -50,9 +65,7 @@ def inverse_gap(predictions, gamma, *, mask=None, out=None):
     False gives probability 0, and N counts the rest. `out` may be `predictions` itself.
     """
     cdef cnp.ndarray losses = to_action_rows(predictions, "predictions")
-    cdef double strength = to_number(gamma, "gamma")
-    if not (isfinite(strength) and strength >= 0):
-        raise ValueError(f"gamma must be finite and at least 0, not {strength}")
+    cdef double strength = to_rate(gamma, "gamma")
     cdef cnp.ndarray flags = mask_for(mask, losses), rows = flat_rows(losses), result
     cdef bint precious = out is not None
     if precious:
@@ -89,8 +102,6 @@ def certificate(probabilities, predictions, k, *, mask=None, out=None):
     cdef double slope = to_number(k, "k")
     if not (isfinite(slope) and slope >= 1e-300):
         raise ValueError(f"k must be finite and positive, not {slope}")
-    if out is not None:
-        to_out(out, shape[:-1])
     cdef cnp.ndarray flags = mask_for(mask, losses), result = np.empty(shape[:-1])
     shares, losses = flat_rows(shares), flat_rows(losses)
     cdef Matrix given = view_action_rows(shares, "probabilities"), available = view_mask(flags)
@@ -98,7 +109,4 @@ def certificate(probabilities, predictions, k, *, mask=None, out=None):
     cdef double* to = doubles(result)
     with nogil:
         native_certificate(given, predicted, available, slope, to)
-    if out is None:
-        return result[()] if result.ndim == 0 else result
-    out[...] = result
-    return out
+    return deliver(result, out)

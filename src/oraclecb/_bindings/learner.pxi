@@ -54,15 +54,17 @@ cdef class Learner:
     cdef size_t note_size
 
     cdef int start(
-        self, shared_ptr[NativeLearner] native, Guard guard, Actions actions, tuple bounds
+        self, shared_ptr[NativeLearner] native, Guard guard, Actions actions, tuple bounds,
+        str family,
     ) except -1:
+        """Only learners of one `family` read each other's notes."""
         if self.guard is not None:
             raise TypeError("this learner is already built")
         self.agent.reset(new Agent(native, Bounds(bounds[0], bounds[1])))
         self.note_size = native.get().note_size()
         self.usual_actions = actions
         digest = 0 if actions is None else actions.native.unordered_digest()
-        self.signature = hash_pair(digest, hash_str(repr(bounds)))
+        self.signature = hash_pair(digest, hash_str(f"{family} {bounds}"))
         self.guard = guard
         return 0
 
@@ -174,7 +176,7 @@ cdef class Learner:
     cdef inline int check_signature(self, uint64_t signature, row=None) except -1:
         if signature != self.signature:
             place = "decision" if row is None else f"decision (row {row})"
-            raise ValueError(f"{place} is from a learner with other actions or bounds")
+            raise ValueError(f"{place} is from another kind of learner, or other actions or bounds")
         return 0
 
     cdef inline int learn_one(

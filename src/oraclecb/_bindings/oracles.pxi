@@ -7,18 +7,6 @@ from libcpp.memory cimport shared_ptr
 import numpy as np
 
 
-cdef extern from "oracles/host.hpp" namespace "ocb":
-    cdef cppclass Oracle:
-        void admit(const Round&) except +
-        void predict(const Round&, double*) except +
-        void update(const Round&, size_t, double, double) except +
-
-    ctypedef int (*HostPredict)(void*, const Round*, double*) except -1
-    ctypedef int (*HostUpdate)(void*, const Round*, size_t, double, double) except -1
-
-    cdef cppclass HostOracle(Oracle):
-        HostOracle(void*, HostPredict, HostUpdate)
-
 cdef extern from "decision.hpp" namespace "ocb" nogil:
     cdef cppclass Where:
         const char* argument
@@ -28,6 +16,19 @@ cdef extern from "decision.hpp" namespace "ocb" nogil:
 
     const Range kWeights, kUnitRange
     size_t padded[T](size_t)
+
+cdef extern from "oracles/host.hpp" namespace "ocb":
+    cdef cppclass Oracle:
+        void admit(const Round&) except +
+        Range context_range()
+        void predict(const Round&, double*) except +
+        void update(const Round&, size_t, double, double) except +
+
+    ctypedef int (*HostPredict)(void*, const Round*, double*) except -1
+    ctypedef int (*HostUpdate)(void*, const Round*, size_t, double, double) except -1
+
+    cdef cppclass HostOracle(Oracle):
+        HostOracle(void*, HostPredict, HostUpdate)
 
 
 cdef int check_number(const Range& allowed, double value, const char* name) except -1:
@@ -44,10 +45,20 @@ cdef class NativeOracle:
     cdef Guard guard
 
     def _assemble(self, str kind, dict settings):
+        self.start(Registry[Oracle].make(kind.encode(), to_settings(settings)))
+
+    cdef int start(self, shared_ptr[Oracle] native) except -1:
         if self.guard is not None:
             raise TypeError("this oracle is already built")
-        self.native = Registry[Oracle].make(kind.encode(), to_settings(settings))
-        self.guard = Guard()
+        self.native, self.guard = native, Guard()
+        return 0
+
+    cdef int admit(self, const Round& round) except -1:
+        self.native.get().admit(round)
+        if round.context.kind == ContextKind.integer:
+            index = round.context.features.values[0]
+            check_number(self.native.get().context_range(), index, "context")
+        return 0
 
     cdef Guard enter(self):
         if self.guard is None:
@@ -65,7 +76,7 @@ cdef class NativeOracle:
         cdef cnp.ndarray losses = new_array(cnp.NPY_DOUBLE, padded[float](round.size()))
         cdef Guard guard = self.enter()
         try:
-            self.native.get().admit(round)
+            self.admit(round)
             self.native.get().predict(round, doubles(losses))
         finally:
             guard.leave()
@@ -79,7 +90,7 @@ cdef class NativeOracle:
         check_number(kWeights, importance, "weight")
         cdef Guard guard = self.enter()
         try:
-            self.native.get().admit(held.native.round())
+            self.admit(held.native.round())
             if importance > 0:
                 self.native.get().update(held.native.round(), 0, target, importance)
         finally:

@@ -83,6 +83,10 @@ cdef cnp.ndarray to_contexts(object contexts, Py_ssize_t rows_if_none):
     )
 
 
+cdef inline ContextKind kind_of(cnp.ndarray contexts) noexcept:
+    return ContextKind.integer if contexts.ndim == 1 else ContextKind.dense
+
+
 @cython.final
 cdef class Batch:
     """The rounds of one call, and the arrays that they are read from."""
@@ -104,12 +108,8 @@ cdef class Batch:
         return Batch, (self.contexts, self.actions, self.mask)
 
     cdef Rounds rounds(self) except *:
-        cdef ContextKind kind = (
-            ContextKind.integer if self.contexts.ndim == 1 else ContextKind.dense
-        )
-        return Rounds(
-            kind, view_rows(self.contexts, "contexts"), &self.actions.native, view_mask(self.mask)
-        )
+        cdef Matrix contexts = view_rows(self.contexts, "contexts")
+        return Rounds(kind_of(self.contexts), contexts, &self.actions.native, view_mask(self.mask))
 
     cdef Batch copy(self):
         mask = None if self.mask is None else frozen(self.mask.copy())

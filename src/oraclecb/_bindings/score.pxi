@@ -2,8 +2,6 @@
 
 cimport numpy as cnp
 from cython.operator cimport dereference
-from libc.math cimport isfinite
-from libc.stdint cimport uint64_t
 from libcpp.memory cimport shared_ptr
 
 
@@ -11,36 +9,10 @@ cdef extern from "learners/score.hpp" namespace "ocb":
     cdef cppclass Rule:
         pass
 
-    cdef cppclass Schedule:
-        pass
-
-    ctypedef double (*HostFunction)(void*, uint64_t) except -1
-
-    cdef cppclass HostSchedule(Schedule):
-        HostSchedule(void*, HostFunction)
-
     cdef cppclass NativeScoreLearner "ocb::ScoreLearner"(NativeLearner):
         NativeScoreLearner(shared_ptr[Oracle]) except +
         void steer(shared_ptr[Rule], shared_ptr[Schedule])
         void expected_losses(Job&, Agent&, Rounds&, double*) except +
-
-
-cdef double call_schedule(void* schedule, uint64_t round) except -1:
-    name, function = <tuple>schedule
-    cdef double value = to_number(function(round), name)
-    if not (isfinite(value) and value >= 0):
-        raise ValueError(f"{name} must be finite and at least 0, but is {value} in round {round}")
-    return value
-
-
-cdef shared_ptr[Schedule] to_schedule(tuple schedule) except *:
-    """From (kind, settings), or (setting's name, function), which the caller must keep alive."""
-    name, detail = schedule
-    if isinstance(detail, dict):
-        return Registry[Schedule].make((<str>name).encode(), to_settings(detail))
-    return shared_ptr[Schedule](
-        <Schedule*>new HostSchedule(<void*>schedule, call_schedule)
-    )
 
 
 cdef class ScoreLearner(Learner):
@@ -48,18 +20,18 @@ cdef class ScoreLearner(Learner):
 
     cdef NativeScoreLearner* score
     cdef readonly object _oracle
-    cdef tuple schedule
+    cdef object schedule
 
-    def _assemble(self, Actions actions, tuple bounds, oracle, tuple rule, tuple schedule):
+    def _assemble(self, Actions actions, tuple bounds, oracle, tuple rule, object schedule):
         cdef NativeScoreLearner* score = new NativeScoreLearner(to_oracle(oracle))
         cdef shared_ptr[NativeLearner] native = shared_ptr[NativeLearner](<NativeLearner*>score)
         score.steer(to_rule(rule), to_schedule(schedule))
         # `bandit.oracle` shares the model with the learner, so it shares the guard too.
         guard = (<NativeOracle>oracle).guard if isinstance(oracle, NativeOracle) else Guard()
-        self.start(native, guard, actions, bounds)
+        self.start(native, guard, actions, bounds, "score")
         self.score, self._oracle, self.schedule = score, oracle, schedule
 
-    def _steer(self, tuple rule, tuple schedule):
+    def _steer(self, tuple rule, object schedule):
         self.enter()
         try:
             self.score.steer(to_rule(rule), to_schedule(schedule))

@@ -24,13 +24,6 @@ cdef extern from "simulation.hpp" namespace "ocb" nogil:
         double least_total_loss()
 
 
-cdef cnp.ndarray to_outcomes(object values, str name, tuple shape):
-    cdef cnp.ndarray array = to_numbers(values, name)
-    if np.shape(array) != shape:
-        raise ValueError(f"{name} must have the shape {shape}, not {np.shape(array)}")
-    return array
-
-
 def play(Learner learner not None, Batch batch not None, str kind, outcomes, means):
     """Play a batch against its "labels" (as positions), "losses" or "rewards".
 
@@ -43,9 +36,9 @@ def play(Learner learner not None, Batch batch not None, str kind, outcomes, mea
         shape += (len(batch.actions),)
     cdef bytes name = kind.encode()
     cdef Matrix expectations
-    outcomes = to_outcomes(outcomes, kind, shape)
+    outcomes = to_shaped(outcomes, kind, shape)
     if means is not None:
-        means = to_outcomes(means, "means", shape)
+        means = to_shaped(means, "means", shape)
         expectations = view_rows(means, "means")
 
     index = new_array(cnp.NPY_INT64, rows)

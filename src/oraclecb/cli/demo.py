@@ -10,9 +10,12 @@ import oraclecb as ocb
 from oraclecb._settings import integer
 
 _DIGITS = 10
+_TREES = ocb.policies.Trees(_DIGITS, depth=2)
 _LEARNERS: dict[str, Callable[[int], ocb.Learner]] = {
     "SquareCB, Ridge": lambda seed: ocb.SquareCB(_DIGITS, ocb.oracles.Ridge(), seed=seed),
     "SquareCB, SGD": lambda seed: ocb.SquareCB(_DIGITS, ocb.oracles.SGD(), seed=seed),
+    "ILOVETOCONBANDITS, Trees": lambda seed: ocb.ILOVETOCONBANDITS(_DIGITS, _TREES, seed=seed),
+    "EpsilonGreedy, Trees": lambda seed: ocb.EpsilonGreedy(_DIGITS, _TREES, seed=seed),
 }
 
 
@@ -46,3 +49,4 @@ def run(arguments: argparse.Namespace) -> None:
     console.print(f"{len(digits):,} handwritten digits (Alpaydin and Kaynak), one pass.")
     console.print("A learner guesses each digit and is told only whether it was right.\n")
     console.print(table)
+    console.print("\nA tree has four leaves, so it can name at most four of the ten digits.")

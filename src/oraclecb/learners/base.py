@@ -1,14 +1,11 @@
 """What the constructors of all learners share."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from oraclecb import _core
 from oraclecb._settings import Configured, Setting, integer, number
-
-ActionsLike: TypeAlias = int | Sequence[int | str] | np.ndarray[Any, Any]
 
 
 class Learner(_core.Learner, Configured):
@@ -20,6 +17,10 @@ class Learner(_core.Learner, Configured):
 
     seed = Setting[int | None]()
     bounds = Setting[tuple[float, float]]()
+
+    def _start(self, actions: Any, oracle: Any, seed: Any, bounds: Any, **settings: Any) -> None:
+        """Build the compiled learner over an oracle."""
+        raise NotImplementedError
 
     def _keep(self, settings: dict[str, Any]) -> None:
         """The last step of construction."""

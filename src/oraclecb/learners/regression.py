@@ -1,17 +1,15 @@
 """The base of the learners that put an exploration rule over a regression oracle."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any
 
 from oraclecb import _core
-from oraclecb._settings import Setting, number
-from oraclecb.learners.base import ActionsLike, Learner, common_settings
-from oraclecb.oracles._base import Oracle, RegressionOracle, adopt
+from oraclecb._action import ActionsLike
+from oraclecb._settings import Setting
+from oraclecb.learners.base import Learner, common_settings
+from oraclecb.learners.schedules import Part, Schedule
+from oraclecb.oracles._base import Oracle, adopt
 from oraclecb.oracles._linear import RidgeOrSGD
-
-Schedule: TypeAlias = float | str | Callable[[int], float]
-# A native part's registered name and its settings, or a setting's name and a Python function.
-Part: TypeAlias = tuple[str, Any]
 
 
 class RegressionLearner(_core.ScoreLearner, Learner):
@@ -19,14 +17,7 @@ class RegressionLearner(_core.ScoreLearner, Learner):
 
     actions = Setting[ActionsLike | None]()
 
-    def __init__(
-        self,
-        actions: ActionsLike | None,
-        oracle: RegressionOracle | None,
-        seed: int | None,
-        bounds: tuple[float, float],
-        **exploration: Any,
-    ) -> None:
+    def _start(self, actions: Any, oracle: Any, seed: Any, bounds: Any, **exploration: Any) -> None:
         offered = None if actions is None else _core.Actions(actions)
         own = RidgeOrSGD() if oracle is None else adopt(oracle)
         settings = {
@@ -44,14 +35,9 @@ class RegressionLearner(_core.ScoreLearner, Learner):
         """The oracle in use: the learner's own copy of a native one, or the caller's object."""
         return self._oracle
 
-    def _exploration(self, settings: Mapping[str, Any]) -> tuple[Part, Part]:
+    def _exploration(self, settings: Mapping[str, Any]) -> tuple[Part, Schedule]:
         """The rule and the schedule of its strength, from settings that are yet to be checked."""
         raise NotImplementedError
 
     def _adjust(self, settings: Mapping[str, Any]) -> None:
         self._steer(*self._exploration(settings))
-
-
-def fixed_or_function(name: str, value: object) -> Part:
-    """The schedule for a number or a function of the round."""
-    return (name, value) if callable(value) else ("constant", {"value": number(name, value)})

@@ -4,10 +4,18 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from oraclecb._action import ActionsLike
 from oraclecb._settings import Setting, number, one_of
-from oraclecb.learners.base import ActionsLike
-from oraclecb.learners.regression import Part, RegressionLearner, Schedule, fixed_or_function
-from oraclecb.oracles import RegressionOracle
+from oraclecb.learners.regression import RegressionLearner
+from oraclecb.learners.schedules import (
+    Part,
+    Schedule,
+    ScheduleLike,
+    fixed_or_function,
+    needed,
+    optional_count,
+)
+from oraclecb.oracles import ExponentialWeights, RegressionOracle
 
 _AUTO_SCALE = 8.0
 
@@ -28,28 +36,32 @@ class SquareCB(RegressionLearner):
         regret_bound: For "theory": R, a bound on the oracle's square-loss regret averaged over
             the rounds. Expected average regret is then at most sqrt(2 N R), or sqrt((N - 1) R)
             with the log barrier.
+        horizon: For "theory" over `ExponentialWeights`, in place of `regret_bound`: the number of
+            rounds n, which gives R = ln(G) / (2 n).
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur.
 
-    `gamma`, `distribution` and `regret_bound` can be set at any time.
+    All but `actions`, `oracle`, `seed` and `bounds` can be set at any time.
     """
 
-    gamma = Setting[Schedule](adjustable=True)
+    gamma = Setting[ScheduleLike](adjustable=True)
     distribution = Setting[str](adjustable=True)
     regret_bound = Setting[float | None](adjustable=True)
+    horizon = Setting[int | None](adjustable=True)
 
     def __init__(
         self,
         actions: ActionsLike | None,
         oracle: RegressionOracle | None = None,
-        gamma: Schedule = "auto",
+        gamma: ScheduleLike = "auto",
         *,
         distribution: str = "inverse_gap",
         regret_bound: float | None = None,
+        horizon: int | None = None,
         seed: int | None = None,
         bounds: tuple[float, float] = (0.0, 1.0),
     ) -> None:
-        super().__init__(
+        self._start(
             actions,
             oracle,
             seed,
@@ -57,12 +69,14 @@ class SquareCB(RegressionLearner):
             gamma=gamma,
             distribution=distribution,
             regret_bound=regret_bound,
+            horizon=horizon,
         )
 
-    def _exploration(self, settings: Mapping[str, Any]) -> tuple[Part, Part]:
+    def _exploration(self, settings: Mapping[str, Any]) -> tuple[Part, Schedule]:
         kind = one_of("distribution", settings["distribution"], "inverse_gap", "log_barrier")
         rule: Part = (kind, {})
         gamma, bound = settings["gamma"], settings["regret_bound"]
+        horizon, oracle = optional_count(settings, "horizon"), settings["oracle"]
         if bound is not None:
             bound = number("regret_bound", bound, 1e-100)
         if not isinstance(gamma, str):
@@ -70,6 +84,9 @@ class SquareCB(RegressionLearner):
         if one_of("gamma", gamma, "auto", "theory") == "auto":
             return rule, ("over_error", {"scale": _AUTO_SCALE})
         if bound is None:
-            raise ValueError('gamma="theory" needs regret_bound')
+            if not isinstance(oracle, ExponentialWeights):
+                raise ValueError('gamma="theory" needs regret_bound')
+            rounds = needed("horizon or regret_bound", horizon, 'gamma="theory"')
+            bound = max(math.log(oracle.size) / (2 * rounds), 1e-100)
         factor, offset = (8, 0) if kind == "inverse_gap" else (4, 1)
         return rule, ("root_of_actions", {"scale": math.sqrt(factor / bound), "offset": offset})

@@ -2,6 +2,7 @@
 
 from oraclecb._action import Action
 from oraclecb.oracles._base import Oracle, RegressionOracle
+from oraclecb.oracles._finite import ExponentialWeights
 from oraclecb.oracles._linear import SGD, Ridge
 
-__all__ = ["SGD", "Action", "Oracle", "RegressionOracle", "Ridge"]
+__all__ = ["SGD", "Action", "ExponentialWeights", "Oracle", "RegressionOracle", "Ridge"]

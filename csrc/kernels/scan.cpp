@@ -1,0 +1,253 @@
+#include "kernels/scan.hpp"
+
+#include "kernels/simd.hpp"
+
+// A vector of cells is never widened. It is read as 32-bit words, and shifting the words brings
+// each of their cells to the bottom in turn; the sums stay in that order until `add_totals`.
+namespace ocb::OCB_PATH {
+namespace {
+
+constexpr size_t kWords = kLanes<float>, kBytes = sizeof(U32);
+
+template <size_t kBits>
+using Cell = std::conditional_t<kBits == 16, uint16_t, uint8_t>;
+
+template <class Step>
+OCB_INLINE auto with_bits(size_t bits, Step step) {
+  if (bits == 4) return step.template operator()<4>();
+  return bits == 8 ? step.template operator()<8>() : step.template operator()<16>();
+}
+
+template <size_t kBits>
+OCB_INLINE uint32_t cell_at(const uint8_t* row, size_t f) {
+  if constexpr (kBits == 16) {
+    uint16_t cell;
+    __builtin_memcpy(&cell, row + 2 * f, 2);
+    return cell;
+  }
+  return kBits == 8 ? row[f] : row[f / 2] >> (f % 2 * 4) & 15;
+}
+
+OCB_INLINE U32 load_words(const uint8_t* from) { return reinterpret_cast<U32>(load(from)); }
+
+// Keeps the largest cell seen. Packed tables are the engine's own, and were checked when built.
+template <size_t kBits>
+struct Largest {
+  using Cells = Vec<Cell<kBits>>;
+
+  OCB_INLINE void include(U32 words) {
+    const auto cells = reinterpret_cast<Cells>(words);
+    if constexpr (kBits > 4) seen = cells > seen ? cells : seen;
+  }
+  OCB_INLINE uint32_t value() const {
+    return fold(seen, [](auto a, auto b) { return a > b ? a : b; })[0];
+  }
+
+  Cells seen{};
+};
+
+// Calls `add(row, words, sums)` for each row at each vector of cells, and adds the sums on.
+template <size_t kBits, class Add>
+OCB_INLINE void scan(const RowGroup& group, float* partial, Add add) {
+  constexpr size_t kPerWord = 32 / kBits;
+  const auto step = [&](const uint8_t* const* rows, size_t at) __attribute__((always_inline)) {
+    F32 sums[kPerWord] = {};
+    OCB_UNROLL for (size_t r = 0; r < kGroupRows; ++r) {
+      __builtin_prefetch(group.upcoming[r] + at, 0, 2);
+      add(r, load_words(rows[r] + at), sums);
+    }
+    OCB_UNROLL for (size_t k = 0; k < kPerWord; ++k, partial += kWords) {
+      store(partial, load(partial) + sums[k]);
+    }
+  };
+  const size_t bytes = (group.cells * kBits + 7) / 8, whole = bytes / kBytes * kBytes;
+  const uint8_t* rows[kGroupRows];
+  for (size_t r = 0; r < kGroupRows; ++r) rows[r] = group.rows[r];
+  for (size_t at = 0; at < whole; at += kBytes) step(rows, at);
+  if (whole == bytes) return;
+  uint8_t rest[kGroupRows][kBytes] = {};
+  for (size_t r = 0; r < kGroupRows; ++r) {
+    __builtin_memcpy(rest[r], rows[r] + whole, bytes - whole);
+    rows[r] = rest[r];
+  }
+  step(rows, 0);
+}
+
+template <size_t kBits, size_t kSize = kWords>
+uint32_t lookups(const RowGroup& group, const float* costs, size_t stride, size_t actions,
+                 float* partial) {
+  if constexpr (kSize > kLongestLookUp || kSize > size_t{1} << kBits) {
+    __builtin_trap();
+  } else {
+    if (kSize < smaller(actions, size_t{1} << kBits)) {
+      return lookups<kBits, 2 * kSize>(group, costs, stride, actions, partial);
+    }
+    // A local copy, which the stores to `partial` cannot alias, stays in registers if it fits.
+    alignas(64) float tables[kGroupRows][kSize];
+    for (size_t r = 0; r < kGroupRows; ++r)
+      __builtin_memcpy(tables[r], costs + r * stride, sizeof tables[r]);
+    Largest<kBits> largest;
+    scan<kBits>(group, partial, [&](size_t r, U32 words, F32* sums) __attribute__((always_inline)) {
+      largest.include(words);
+      OCB_UNROLL for (size_t k = 0; k < 32 / kBits; ++k) {
+        sums[k] += look_up<kSize>(tables[r], words >> (k * kBits));
+      }
+    });
+    return largest.value();
+  }
+}
+
+uint32_t add_lookups(const RowGroup& group, const float* costs, size_t stride, size_t actions,
+                     float* partial) {
+  return with_bits(group.bits, [&]<size_t kBits>() {
+    return lookups<kBits>(group, costs, stride, actions, partial);
+  });
+}
+
+void add_matches(const RowGroup& group, const uint32_t* played, const float* costs,
+                 float* partial) {
+  with_bits(group.bits, [&]<size_t kBits>() {
+    constexpr uint32_t kCell = (1u << kBits) - 1;
+    U32 wanted[kGroupRows];
+    F32 cost[kGroupRows];
+    for (size_t r = 0; r < kGroupRows; ++r) {
+      wanted[r] = splat(played[r] * (0xffffffff / kCell));
+      cost[r] = splat(costs[r]);
+    }
+    scan<kBits>(group, partial, [&](size_t r, U32 words, F32* sums) __attribute__((always_inline)) {
+      const U32 differences = words ^ wanted[r];
+      OCB_UNROLL for (size_t k = 0; k < 32 / kBits; ++k) {
+        sums[k] = add_where_equal(sums[k], cost[r], differences & kCell << (k * kBits), U32{});
+      }
+    });
+  });
+}
+
+void carry(float* partial, size_t cells, double* totals) {
+  for (size_t at = 0; at < (cells + 127) / 128 * 128; at += kWords) {
+    const F32 sums = load(partial + at);
+    double* to = totals + at;
+    store(to, load(to) + widen_half<0>(sums));
+    store(to + kWords / 2, load(to + kWords / 2) + widen_half<1>(sums));
+    store(partial + at, F32{});
+  }
+}
+
+void add_totals(double* __restrict totals, size_t bits, size_t cells, double scale,
+                double* __restrict sums) {
+  with_bits(bits, [&]<size_t kBits>() {
+    constexpr size_t kPerWord = 32 / kBits, kBlock = kPerWord * kWords;
+    size_t at = 0;
+    for (; at + kBlock <= cells; at += kBlock) {
+      for (size_t word = 0; word < kWords; ++word) {
+        OCB_UNROLL for (size_t k = 0; k < kPerWord; ++k) {
+          sums[at + word * kPerWord + k] += scale * totals[at + k * kWords + word];
+        }
+      }
+    }
+    for (size_t f = 0; at + f < cells; ++f) {
+      sums[at + f] += scale * totals[at + f % kPerWord * kWords + f / kPerWord];
+    }
+  });
+  __builtin_memset(totals, 0, (cells + 127) / 128 * 128 * sizeof(double));
+}
+
+uint32_t largest_cell(const uint8_t* row, size_t bits, size_t cells) {
+  return with_bits(bits, [&]<size_t kBits>() {
+    Largest<kBits> largest;
+    constexpr size_t kStep = kBytes * 8 / kBits;
+    size_t f = 0;
+    for (; f + kStep <= cells; f += kStep) largest.include(load_words(row + f * kBits / 8));
+    uint32_t value = largest.value();
+    for (; f < cells; ++f) value = cell_at<kBits>(row, f) > value ? cell_at<kBits>(row, f) : value;
+    return value;
+  });
+}
+
+uint32_t add_exact_lookups(const RowGroup& group, const double* const* costs, size_t actions,
+                           double* __restrict sums) {
+  uint32_t largest = 0;
+  for (const uint8_t* row : group.rows) {
+    const uint32_t cell = largest_cell(row, group.bits, group.cells);
+    largest = cell > largest ? cell : largest;
+  }
+  if (largest >= actions) return largest;
+  with_bits(group.bits, [&]<size_t kBits>() {
+    // Four rows and their tables fit in the general registers.
+    for (size_t r = 0; r < kGroupRows; r += 4) {
+      const uint8_t* const rows[] = {group.rows[r], group.rows[r + 1], group.rows[r + 2],
+                                     group.rows[r + 3]};
+      const double* const tables[] = {costs[r], costs[r + 1], costs[r + 2], costs[r + 3]};
+      const auto add = [&](size_t f) __attribute__((always_inline)) {
+        double sum = sums[f];
+        OCB_UNROLL for (size_t i = 0; i < 4; ++i) sum += tables[i][cell_at<kBits>(rows[i], f)];
+        OCB_KEEP_SCALAR(sum);
+        sums[f] = sum;
+      };
+      size_t f = 0;
+      for (; f + 32 <= group.cells; f += 32) {
+        for (size_t i = 0; i < 4; ++i)
+          __builtin_prefetch(group.upcoming[r + i] + f * kBits / 8, 0, 2);
+        OCB_UNROLL for (size_t k = 0; k < 32; ++k) add(f + k);
+      }
+      for (; f < group.cells; ++f) add(f);
+    }
+  });
+  return largest;
+}
+
+double add_exact_match(const uint8_t* row, size_t bits, size_t cells, uint32_t played, double cost,
+                       double* __restrict sums) {
+  return with_bits(bits, [&]<size_t kBits>() {
+    F64 lows[2] = {splat(kInfinity), splat(kInfinity)};
+    size_t f = 0;
+    if constexpr (kBits > 4) {
+      for (; f + kWords <= cells; f += kWords) {
+        const U32 advice = load_widened(reinterpret_cast<const Cell<kBits>*>(row) + f);
+        const F32 hit = advice == played ? splat(1.0f) : F32{};
+        const F64 halves[] = {widen_half<0>(hit), widen_half<1>(hit)};
+        OCB_UNROLL for (size_t k = 0; k < 2; ++k) {
+          double* to = sums + f + k * kWords / 2;
+          const F64 sum = fma(halves[k], splat(cost), load(to));
+          store(to, sum);
+          lows[k] = min(lows[k], sum);
+        }
+      }
+    }
+    double least = fold(min(lows[0], lows[1]), kMin)[0];
+    for (; f < cells; ++f) {
+      sums[f] += cell_at<kBits>(row, f) == played ? cost : 0;
+      least = sums[f] < least ? sums[f] : least;
+    }
+    return least;
+  });
+}
+
+template <size_t kFrom, size_t kTo>
+void repack_as(const uint8_t* __restrict row, size_t cells, uint8_t* __restrict to) {
+  // By pairs, so that a byte of nibbles is read or written once.
+  for (size_t pair = 0; pair < cells / 2; ++pair) {
+    const uint32_t even = kFrom == 4 ? row[pair] & 15 : cell_at<kFrom>(row, 2 * pair);
+    const uint32_t odd = kFrom == 4 ? row[pair] >> 4 : cell_at<kFrom>(row, 2 * pair + 1);
+    using Pair = std::conditional_t<kTo == 16, uint32_t, Cell<2 * kTo>>;
+    const auto both = static_cast<Pair>(even | odd << kTo);
+    __builtin_memcpy(to + pair * sizeof both, &both, sizeof both);
+  }
+  if (cells % 2 == 0) return;
+  const auto last = static_cast<Cell<kTo>>(cell_at<kFrom>(row, cells - 1));
+  __builtin_memcpy(to + (cells - 1) * kTo / 8, &last, sizeof last);
+}
+
+void repack(const uint8_t* row, size_t bits, size_t cells, size_t new_bits, uint8_t* to) {
+  with_bits(bits, [&]<size_t kFrom>() {
+    with_bits(new_bits, [&]<size_t kTo>() { repack_as<kFrom, kTo>(row, cells, to); });
+  });
+}
+
+}  // namespace
+
+const ScanKernels scan_kernels = {kLongestLookUp,  add_lookups,  add_matches,
+                                  carry,           add_totals,   add_exact_lookups,
+                                  add_exact_match, largest_cell, repack};
+
+}  // namespace ocb::OCB_PATH

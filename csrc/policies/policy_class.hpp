@@ -1,0 +1,70 @@
+// A finite class of policies, each a map from contexts to the positions of actions. Immutable.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "policies/advice.hpp"
+#include "support/matrix.hpp"
+
+namespace ocb {
+
+// An index into a finite class, or a handle that an oracle gave out.
+using Policy = uint64_t;
+
+// What learners need of any source of policies.
+class PolicySource {
+ public:
+  explicit PolicySource(size_t actions) : actions_(actions) {}
+  virtual ~PolicySource() = default;
+
+  size_t actions() const { return actions_; }
+
+  // Refuses contexts of this shape if the policies cannot take them.
+  virtual void admit(const Context& context) const = 0;
+  virtual Range context_range() const { return {}; }
+  virtual bool calls_host() const { return false; }
+
+  virtual bool holds(Policy policy) const = 0;
+  // out[i * contexts.count + j] = the action of policies[i] in context j.
+  virtual void act(std::span<const Policy> policies, const Contexts& contexts,
+                   uint16_t* out) const = 0;
+
+ private:
+  size_t actions_;
+};
+
+class PolicyClass : public PolicySource {
+ public:
+  PolicyClass(size_t size, size_t actions) : PolicySource(actions), size_(size) {}
+
+  size_t size() const { return size_; }
+  bool holds(Policy policy) const final { return policy < size_; }
+
+  // What every policy does in at most `rows_at_once` contexts, which must outlive the result.
+  virtual std::unique_ptr<Advice> advise(const Contexts& contexts) const = 0;
+  virtual size_t rows_at_once() const { return SIZE_MAX; }
+
+ private:
+  size_t size_;
+};
+
+// The host keeps the arrays and objects that these are given alive and unchanged.
+
+// table(c, f) is the action of policy f in the integer context c.
+std::shared_ptr<PolicyClass> table_class(const Cells& table, size_t actions);
+
+// Each policy takes the action with the highest linear score; see LinearBlocks for the layout.
+std::shared_ptr<PolicyClass> linear_class(const double* weights, size_t size, size_t actions,
+                                          size_t features);
+
+// `ask` fills in every policy's action, checked, or returns a negative number.
+using AskExperts = int (*)(void* object, const Context* context, uint16_t* advice);
+std::shared_ptr<PolicyClass> host_class(void* object, AskExperts ask, size_t size, size_t actions);
+
+// What a table with this many rows and a linear function of this many features can take.
+void admit_row_number(const Context& context, size_t rows);
+Range row_numbers(size_t rows);
+void admit_vector(const Context& context, size_t features);
+
+}  // namespace ocb

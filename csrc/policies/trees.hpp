@@ -1,0 +1,57 @@
+// All decision trees of depth at most 2 on binned features, as an exact ERM oracle.
+#pragma once
+
+#include <limits>
+
+#include "policies/erm.hpp"
+
+namespace ocb {
+
+// Node 0 is the root, and nodes 1 and 2 its low and high sides. A context goes to the high side
+// if its feature exceeds the threshold; a threshold of infinity stands for no split.
+struct Tree {
+  static constexpr double kNoSplit = std::numeric_limits<double>::infinity();
+
+  uint32_t features[3] = {};
+  double thresholds[3] = {kNoSplit, kNoSplit, kNoSplit};
+  uint16_t leaves[4] = {};
+
+  size_t leaf_of(const double* x, size_t width) const {
+    const auto high = [&](size_t node) {
+      return features[node] < width && x[features[node]] > thresholds[node];
+    };
+    const size_t side = high(0);
+    return 2 * side + high(1 + side);
+  }
+
+  bool operator==(const Tree&) const = default;
+  void exchange(Archive& archive);
+};
+
+// Each feature is cut at up to `bins` - 1 quantiles of the distinct contexts' values, or between
+// all its values if it has no more than `bins`.
+Tree best_tree(const Contexts& contexts, const double* costs, size_t actions, size_t depth,
+               size_t bins);
+
+class TreeOracle final : public ErmOracle {
+ public:
+  TreeOracle(size_t actions, size_t depth, size_t bins)
+      : ErmOracle(actions), depth_(depth), bins_(bins) {}
+
+  const Tree& tree(Policy policy) const;
+
+  void admit(const Context& context) const override;
+  bool holds(Policy policy) const override;
+  void act(std::span<const Policy> policies, const Contexts& contexts,
+           uint16_t* out) const override;
+  Policy best(const Contexts& contexts, const double* costs) override;
+  void keep_only(std::span<const Policy> policies) override;
+  void exchange(Archive& archive) override;
+
+ private:
+  size_t depth_, bins_;
+  std::vector<Policy> handles_;  // ascending
+  std::vector<Tree> trees_;
+};
+
+}  // namespace ocb

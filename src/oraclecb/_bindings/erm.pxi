@@ -1,0 +1,107 @@
+# ERM oracles: the native one over trees, and Python ones inside the native loop.
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport int64_t, uint16_t, uint32_t
+from libc.string cimport memcpy
+from libcpp.memory cimport shared_ptr
+
+import numpy as np
+
+
+cdef extern from "policies/trees.hpp" namespace "ocb" nogil:
+    cdef cppclass Tree:
+        uint32_t features[3]
+        double thresholds[3]
+        uint16_t leaves[4]
+
+    cdef cppclass ErmOracle(PolicySource):
+        Policy best(const Contexts&, const double*) except +
+
+    cdef cppclass TreeOracle(ErmOracle):
+        TreeOracle(size_t, size_t, size_t)
+        Tree tree(Policy) except +
+
+cdef extern from "policies/erm.hpp" namespace "ocb":
+    cdef cppclass Callbacks "ocb::HostErm::Callbacks":
+        int64_t (*best)(void*, const Contexts*, const double*) except -1
+        int (*act)(void*, const Policy*, size_t, const Contexts*, uint16_t*) except -1
+        int (*keep_only)(void*, const Policy*, size_t) except -1
+
+    cdef cppclass HostErm(ErmOracle):
+        HostErm(void*, Callbacks, size_t)
+
+
+cdef class Erm:
+    """One learner's ERM oracle, which keeps the policies that it has found."""
+
+    cdef shared_ptr[ErmOracle] native
+
+
+@cython.final
+cdef class TreeErm(Erm):
+    """The exact oracle over trees."""
+
+    def __cinit__(self, size_t actions, size_t depth, size_t bins):
+        self.native.reset(<ErmOracle*>new TreeOracle(actions, depth, bins))
+
+    def best(self, contexts, costs):
+        """The handle of the tree of least total cost."""
+        cdef CheckedProblem problem = CheckedProblem.of(self.native.get(), contexts, costs)
+        cdef Policy found
+        with nogil:
+            found = self.native.get().best(problem.contexts, problem.costs.data())
+        return found
+
+    def nodes(self, Policy handle):
+        """A tree's features, thresholds and leaves."""
+        cdef Tree tree = (<TreeOracle*>self.native.get()).tree(handle)
+        return tuple(tree.features), tuple(tree.thresholds), tuple(tree.leaves)
+
+
+cdef cnp.ndarray contexts_for_python(const Contexts* contexts):
+    cdef cnp.ndarray rows = new_array(cnp.NPY_DOUBLE, contexts.count, contexts.width)
+    cdef size_t j, width = contexts.width
+    for j in range(contexts.count if width else 0):
+        memcpy(doubles(rows) + j * width, contexts.row(j), width * sizeof(double))
+    return rows[:, 0].astype(np.int64) if contexts.kind == ContextKind.integer else rows
+
+
+cdef int64_t call_best(void* erm, const Contexts* contexts, const double* costs) except -1:
+    cdef size_t actions = (<HostedErm>erm).native.get().actions()
+    table = copy_of(costs, contexts.count * actions).reshape(contexts.count, actions)
+    return (<object>erm).best(contexts_for_python(contexts), table)
+
+
+cdef int call_act(
+    void* erm, const Policy* policies, size_t count, const Contexts* contexts, uint16_t* out
+) except -1:
+    cdef size_t i, j, actions = (<HostedErm>erm).native.get().actions()
+    cdef cnp.ndarray answer
+    cdef cnp.int64_t* chosen
+    name, shape = "the result of a policy", (contexts.count,)
+    for i in range(count):
+        # Each gets its own contexts, since a policy may write to them.
+        result = (<object>erm).policies[policies[i]](contexts_for_python(contexts))
+        answer = np.ascontiguousarray(to_integers(result, name, shape), np.int64)
+        chosen = integers(answer)
+        for j in range(contexts.count):
+            if <size_t>chosen[j] >= actions:
+                to_codes(result, name, shape, actions)
+            out[i * contexts.count + j] = chosen[j]
+    return 0
+
+
+cdef int call_keep_only(void* erm, const Policy* policies, size_t count) except -1:
+    stored = (<object>erm).policies
+    (<object>erm).policies = {policies[i]: stored[policies[i]] for i in range(count)}
+    return 0
+
+
+cdef class HostedErm(Erm):
+    """The base of an oracle in Python: `best` adds to the dict `policies` and returns the key."""
+
+    def __cinit__(self, size_t actions, *arguments):
+        cdef Callbacks callbacks
+        callbacks.best, callbacks.act, callbacks.keep_only = call_best, call_act, call_keep_only
+        self.native.reset(<ErmOracle*>new HostErm(<void*>self, callbacks, actions))

@@ -1,0 +1,34 @@
+# The oracle over a finite class of loss predictors.
+
+cimport numpy as cnp
+from libcpp.memory cimport shared_ptr
+
+
+cdef extern from "oracles/exponential_weights.hpp" namespace "ocb":
+    cdef cppclass Predictors:
+        size_t size, actions, contexts, features
+        const double* table
+        const double* weights
+        int (*ask)(void*, const Context*, double*) except -1
+        void* owner "object"
+
+    shared_ptr[Oracle] exponential_weights(const Predictors&) except +
+
+
+cdef class FiniteOracle(NativeOracle):
+    """The base of `oracles.ExponentialWeights`."""
+
+    cdef object held  # what the native oracle points to
+
+    def _over(self, source, size_t size, size_t actions):
+        """`source` is a table, blocks of linear weights or a function, trusted to be checked."""
+        cdef Predictors predictors
+        predictors.size, predictors.actions = size, actions
+        if callable(source):
+            predictors.ask, predictors.owner = ask_for_numbers, <void*>source
+        elif (<cnp.ndarray?>source).ndim == 3:
+            predictors.table, predictors.contexts = doubles(source), len(source)
+        else:
+            predictors.weights, predictors.features = doubles(source), source.shape[2]
+        self.start(exponential_weights(predictors))
+        self.held = source

@@ -1,0 +1,89 @@
+"""EXP4."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oraclecb import _core
+from oraclecb._settings import Setting, one_of
+from oraclecb.learners.base import common_settings
+from oraclecb.learners.policy import PolicyLearner, finite_class
+from oraclecb.learners.schedules import (
+    Schedule,
+    ScheduleLike,
+    fixed_or_function,
+    needed,
+    optional_count,
+)
+from oraclecb.policies import Experts, FiniteClass, Member
+
+
+class EXP4(_core.Exp4Learner, PolicyLearner):
+    """Exponential weights over policies (Auer et al., 2002). Losses may be adversarial.
+
+    Policy f has the weight exp(-eta * its summed importance-weighted loss), and an action is
+    drawn with the total weight of the policies that advise it. A round costs O(|F|).
+
+    Args:
+        policies: A class that can be listed.
+        eta: A number, a function of the round, or "auto" for the preset's.
+        preset: "default" has eta = sqrt(ln|F| / (N t)) and expected average regret at most
+            2 sqrt(N ln|F| / n). "theory" needs `horizon` = n, has eta = sqrt(2 ln|F| / (N n)),
+            and regret at most sqrt(2 N ln|F| / n).
+        seed: An integer, or None for a fresh random stream.
+        bounds: The lowest and highest outcome that can occur.
+    """
+
+    policies = Setting[FiniteClass]()
+    eta = Setting[ScheduleLike](adjustable=True)
+    preset = Setting[str](adjustable=True)
+    horizon = Setting[int | None](adjustable=True)
+
+    def __init__(
+        self,
+        policies: FiniteClass,
+        eta: ScheduleLike = "auto",
+        *,
+        preset: str = "default",
+        horizon: int | None = None,
+        seed: int | None = None,
+        bounds: tuple[float, float] = (0.0, 1.0),
+    ) -> None:
+        settings: dict[str, Any] = {
+            "policies": finite_class(policies),
+            "eta": eta,
+            "preset": preset,
+        }
+        settings |= {"horizon": horizon, **common_settings(seed, bounds)}
+        mixed = isinstance(policies, Experts) and policies.distributions
+        self._assemble(policies._actions, settings["bounds"], policies, mixed, _eta(settings))
+        self._keep(settings)
+
+    def _adjust(self, settings: Mapping[str, Any]) -> None:
+        self._steer(_eta(settings))
+
+    @property
+    def policy_weights(self) -> NDArray[np.float64]:
+        """The weight of each policy in the next round; they sum to 1."""
+        return self._policy_weights()
+
+    @property
+    def best_policy(self) -> Member:
+        """The policy with the least estimated loss, which `predict` follows."""
+        return self.policies[self._leader()]
+
+
+def _eta(settings: Mapping[str, Any]) -> Schedule:
+    preset = one_of("preset", settings["preset"], "default", "theory")
+    horizon, policies = optional_count(settings, "horizon"), settings["policies"]
+    if not isinstance(settings["eta"], str):
+        return fixed_or_function("eta", settings["eta"])
+    one_of("eta", settings["eta"], "auto")
+    log_size = math.log(len(policies))
+    if preset == "default":
+        return "decaying", {"scale": math.sqrt(log_size)}
+    pulls = len(policies._actions) * needed("horizon", horizon)
+    return "constant", {"value": math.sqrt(2 * log_size / pulls)}

@@ -1,0 +1,92 @@
+"""Policies whose advice is computed in Python."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oraclecb import _core
+from oraclecb._action import ActionsLike
+from oraclecb._arrays import checked
+from oraclecb._settings import flag, integer
+from oraclecb.policies._base import FiniteClass, Member, policy_actions
+
+_RESULT = "the experts' advice"
+
+
+class Experts(FiniteClass):
+    """Advice from a Python function of one context.
+
+    `EXP4` asks once a decision and keeps the answer with it, so its experts may change over time.
+    The other learners ask again about past contexts, and need the same answer each time.
+
+    Args:
+        function: Takes a vector, an integer or None, and returns each expert's action as a
+            position: (size,) integers.
+        size: How many experts there are.
+        actions: A count or a list of ids.
+        distributions: If True, the function returns each expert's probabilities, (size, N).
+            Only `EXP4` takes these.
+    """
+
+    def __init__(
+        self,
+        function: Callable[[Any], ArrayLike],
+        size: int,
+        actions: ActionsLike,
+        distributions: bool = False,
+    ) -> None:
+        if not callable(function):
+            raise TypeError(f"function must be callable, not {function!r}")
+        offered, size = policy_actions(actions), integer("size", size, 1, 2**31)
+        mixed = flag("distributions", distributions)
+        ask = partial(_distributions if mixed else _positions, function, size, len(offered))
+        self._as_experts(ask, size, len(offered))
+        self._actions, self._function, self._mixed = offered, function, mixed
+
+    @property
+    def distributions(self) -> bool:
+        """Whether the experts give probabilities, and not single actions."""
+        return self._mixed
+
+    def _require_positions(self) -> None:
+        if self._mixed:
+            raise TypeError("experts that give distributions serve only EXP4 and a run's regret")
+
+    def _act(self, policy: int, contexts: Any) -> NDArray[np.int64]:
+        self._require_positions()
+        return super()._act(policy, contexts)
+
+    def __call__(self, contexts: Any, costs: ArrayLike) -> Member:
+        self._require_positions()
+        return super().__call__(contexts, costs)
+
+    def _least_cost(self, contexts: Any, costs: NDArray[Any]) -> float:
+        if not self._mixed:
+            return super()._least_cost(contexts, costs)
+        totals = np.zeros(len(self))
+        for row, cost in zip(contexts, costs, strict=True):
+            context = int(row) if row.ndim == 0 else row.astype(float) if row.size else None
+            totals += self._held(context) @ cost
+        return float(totals.min())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._function, len(self), self.actions, self._mixed)
+
+
+def _positions(function: Callable[[Any], Any], size: int, actions: int, context: Any) -> Any:
+    advice = function(context)
+    if np.shape(advice) == (size, actions):
+        raise ValueError(f"{_RESULT} has a row for each expert; pass distributions=True")
+    return _core.to_codes(advice, _RESULT, (size,), actions)
+
+
+def _distributions(function: Callable[[Any], Any], size: int, actions: int, context: Any) -> Any:
+    advice = checked(_RESULT, function(context), (size, actions), 0, 1)
+    totals = advice.sum(axis=1, dtype=np.float64, keepdims=True)
+    row = int(np.abs(totals - 1).argmax())
+    if abs(totals[row, 0] - 1) > 1e-5:
+        raise ValueError(f"{_RESULT} (row {row}) sums to {totals[row, 0]}, not 1")
+    return np.ascontiguousarray(advice / totals, np.float64)

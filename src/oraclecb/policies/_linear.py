@@ -1,0 +1,38 @@
+"""Linear policies."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oraclecb._action import ActionsLike
+from oraclecb._arrays import checked, from_blocks, to_blocks
+from oraclecb.policies._base import FiniteClass, policy_actions
+
+
+class Linear(FiniteClass):
+    """Policy f takes the first action a with the highest score `weights[f, a] @ context`.
+
+    Actions are computed in float64 as they are needed, and never stored. For an intercept, add
+    a constant feature.
+
+    Args:
+        weights: (policies, N, features). The class keeps its own copy.
+        actions: N ids; by default the positions.
+    """
+
+    def __init__(self, weights: ArrayLike, actions: ActionsLike | None = None) -> None:
+        array = checked("weights", weights, ("policies", "actions", "features"))
+        offered = policy_actions(array.shape[1] if actions is None else actions)
+        if len(offered) != array.shape[1]:
+            raise ValueError(f"actions: got {len(offered)}, but weights has {array.shape[1]}")
+        self._as_linear(to_blocks(array), len(array))
+        self._actions = offered
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        """A copy of the weights, (policies, N, features)."""
+        return from_blocks(self._held, len(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.weights, self.actions)

@@ -1,0 +1,76 @@
+"""Shallow decision trees."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oraclecb import _core
+from oraclecb._action import ActionsLike
+from oraclecb._arrays import checked
+from oraclecb._settings import integer
+from oraclecb.policies._base import PolicyClass, policy_actions
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A policy with up to three splits: the root, its low side and its high side.
+
+    A context goes to the high side if its feature exceeds the threshold. A threshold of infinity
+    stands for no split. `leaves` are the positions of actions, from low to high.
+    """
+
+    features: tuple[int, ...]
+    thresholds: tuple[float, ...]
+    leaves: tuple[int, ...]
+
+    def __call__(self, contexts: Any) -> NDArray[np.int64]:
+        """The position of its action in each of n contexts: (n,)."""
+        if len(contexts) == 0 or self.thresholds[0] == np.inf:
+            return np.full(len(contexts), self.leaves[0])
+        rows = np.asarray(contexts)
+        rows = checked("contexts", rows[:, None] if rows.ndim == 1 else rows, ("n", "features"))
+        if rows.shape[1] <= max(self.features):
+            raise ValueError(f"contexts have too few features for a tree on {self.features}")
+        root, low, high = (rows[:, self.features] > np.array(self.thresholds)).T
+        actions: NDArray[np.int64] = np.array(self.leaves)[2 * root + np.where(root, high, low)]
+        return actions
+
+
+class Trees(PolicyClass):
+    """All decision trees up to `depth` on binned features, as an exact ERM oracle.
+
+    The class is never listed, so it serves `EpsilonGreedy` and `ILOVETOCONBANDITS`. At depth 2,
+    a call on n contexts with d features costs O(d^2 N (n + bins^2)).
+
+    Args:
+        actions: A count or a list of ids.
+        depth: 0, 1 or 2.
+        bins: From 2 to 256. Each call cuts a feature between all its values in the given contexts
+            or, if it has more than `bins`, into that many groups of about equal size.
+    """
+
+    def __init__(self, actions: ActionsLike, depth: int = 2, *, bins: int = 32) -> None:
+        self._actions = policy_actions(actions)
+        self._depth, self._bins = integer("depth", depth, 0, 2), integer("bins", bins, 2, 256)
+
+    @property
+    def depth(self) -> int:
+        """The most splits on the way to a leaf."""
+        return self._depth
+
+    @property
+    def bins(self) -> int:
+        """The most groups that a feature is cut into."""
+        return self._bins
+
+    def _oracle(self) -> _core.TreeErm:
+        return _core.TreeErm(len(self._actions), self._depth, self._bins)
+
+    def __call__(self, contexts: Any, costs: ArrayLike) -> Tree:
+        oracle = self._oracle()
+        return Tree(*oracle.nodes(oracle.best(contexts, costs)))
+
+    def __repr__(self) -> str:
+        return f"Trees({self.actions!r}, depth={self._depth}, bins={self._bins})"
