@@ -37,7 +37,10 @@ struct Largest {
 
   OCB_INLINE void include(U32 words) {
     const auto cells = reinterpret_cast<Cells>(words);
-    if constexpr (kBits > 4) seen = cells > seen ? cells : seen;
+    if constexpr (kBits > 4) {
+      seen = cells > seen ? cells : seen;
+      OCB_PIN(seen);
+    }
   }
   OCB_INLINE uint32_t value() const {
     return fold(seen, [](auto a, auto b) { return a > b ? a : b; })[0];
@@ -50,27 +53,39 @@ struct Largest {
 template <size_t kBits, class Add>
 OCB_INLINE void scan(const RowGroup& group, float* partial, Add add) {
   constexpr size_t kPerWord = 32 / kBits;
-  const auto step = [&](const uint8_t* const* rows, size_t at) __attribute__((always_inline)) {
+  const size_t bytes = (group.cells * kBits + 7) / 8, whole = bytes / kBytes * kBytes;
+  const uint8_t* rows[kGroupRows];
+  for (size_t r = 0; r < kGroupRows; ++r) rows[r] = group.rows[r];
+  const auto step = [&](size_t at, auto fetch) __attribute__((always_inline)) {
     F32 sums[kPerWord] = {};
     OCB_UNROLL for (size_t r = 0; r < kGroupRows; ++r) {
-      __builtin_prefetch(group.upcoming[r] + at, 0, 2);
-      add(r, load_words(rows[r] + at), sums);
+      fetch(r);
+      U32 words = load_words(rows[r] + at);
+      OCB_PIN(words);
+      add(r, words, sums);
+      OCB_UNROLL for (size_t k = 0; k < kPerWord; ++k) OCB_PIN(sums[k]);
     }
     OCB_UNROLL for (size_t k = 0; k < kPerWord; ++k, partial += kWords) {
       store(partial, load(partial) + sums[k]);
     }
   };
-  const size_t bytes = (group.cells * kBits + 7) / 8, whole = bytes / kBytes * kBytes;
-  const uint8_t* rows[kGroupRows];
-  for (size_t r = 0; r < kGroupRows; ++r) rows[r] = group.rows[r];
-  for (size_t at = 0; at < whole; at += kBytes) step(rows, at);
+  // The hardware would have to find each row's stream anew, so the fetching runs on into the next.
+  constexpr size_t kAhead = 1536;
+  const size_t turn = whole > kAhead ? whole - kAhead : 0;
+  size_t at = 0;
+  for (; at < turn; at += kBytes) {
+    step(at, [&](size_t r) { __builtin_prefetch(rows[r] + at + kAhead); });
+  }
+  for (; at < whole; at += kBytes) {
+    step(at, [&](size_t r) { __builtin_prefetch(group.upcoming[r] + at - turn); });
+  }
   if (whole == bytes) return;
   uint8_t rest[kGroupRows][kBytes] = {};
   for (size_t r = 0; r < kGroupRows; ++r) {
     __builtin_memcpy(rest[r], rows[r] + whole, bytes - whole);
     rows[r] = rest[r];
   }
-  step(rows, 0);
+  step(0, [](size_t) {});
 }
 
 template <size_t kBits, size_t kSize = kWords>
@@ -181,7 +196,7 @@ uint32_t add_exact_lookups(const RowGroup& group, const double* const* costs, si
       const auto add = [&](size_t f) __attribute__((always_inline)) {
         double sum = sums[f];
         OCB_UNROLL for (size_t i = 0; i < 4; ++i) sum += tables[i][cell_at<kBits>(rows[i], f)];
-        OCB_KEEP_SCALAR(sum);
+        OCB_PIN(sum);
         sums[f] = sum;
       };
       size_t f = 0;

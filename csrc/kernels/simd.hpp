@@ -29,11 +29,12 @@
 #define OCB_VECTOR_BYTES 16
 #endif
 
-// Stops the compiler from turning a scalar loop into gathers, which are slower.
+// Makes the compiler hold a value in a register here. It then cannot reload it from memory,
+// postpone its computation, or turn the scalar loop around it into gathers.
 #if defined(__x86_64__)
-#define OCB_KEEP_SCALAR(value) asm("" : "+x"(value))
+#define OCB_PIN(value) asm volatile("" : "+v"(value))
 #else
-#define OCB_KEEP_SCALAR(value)
+#define OCB_PIN(value)
 #endif
 
 // GCC 12 warns about the deliberately undefined operands inside its own intrinsics.
