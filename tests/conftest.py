@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+import oraclecb as ocb
+
 pytest.register_assert_rewrite("tests.helpers", "tests.battery.case")
 
 # The same examples on every run, however busy the machine.
@@ -23,3 +25,11 @@ def pytest_configure(config):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def set_threads():
+    """`ocb.set_threads`, undone after the test."""
+    before = ocb._core.threads()
+    yield ocb.set_threads
+    ocb.set_threads(before)

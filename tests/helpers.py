@@ -1,5 +1,6 @@
 """Inputs and checks that several test files share."""
 
+import multiprocessing
 import os
 import re
 import subprocess
@@ -13,6 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 NOT_FINITE = [np.nan, np.inf, -np.inf]
 # Seconds. It only turns a hang into a failure.
 PATIENCE = 300
+
+forks = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 
 
 def python(*arguments, cwd=None, **environment):
@@ -31,6 +34,31 @@ def output_of(*arguments, **options):
     finished = python(*arguments, **options)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     return finished.stdout
+
+
+def in_a_fork(work):
+    context = multiprocessing.get_context("fork")
+    reader, writer = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: writer.send(work()))
+    child.start()
+    writer.close()
+    try:
+        assert reader.poll(PATIENCE), "the forked child hangs"
+        return reader.recv()
+    finally:
+        child.kill()
+        child.join()
+
+
+def memory_growth(setup, work):
+    """How many bytes a fresh interpreter's peak memory grows by during the code `work`."""
+    if sys.platform != "linux":
+        pytest.skip("reads the peak from /proc")
+    # getrusage would start from the peak of the parent.
+    peak = 'print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])'
+    lines = "import numpy as np, oraclecb as ocb", setup, peak, work, peak
+    before, after = map(int, output_of("-c", "\n".join(lines), cwd=ROOT).split())
+    return 1024 * (after - before)
 
 
 def refused(argument, row=None, error=ValueError):

@@ -1,4 +1,4 @@
-"""Regression oracles as a user would write them."""
+"""Oracles as a user would write them."""
 
 import numpy as np
 
@@ -41,3 +41,27 @@ class Echo:
 
     def update(self, context, action, loss, weight):
         pass
+
+
+class Lookup:
+    """A policy over integer contexts."""
+
+    def __init__(self, actions):
+        self.actions = actions
+
+    def __call__(self, contexts):
+        return self.actions[contexts]
+
+
+class TableErm:
+    """The exact ERM oracle over the columns of a table."""
+
+    def __init__(self, table):
+        self.table = table
+
+    def best_column(self, contexts, costs):
+        totals = np.take_along_axis(costs, self.table[contexts], axis=1).sum(axis=0)
+        return self.table[:, totals.argmin()]
+
+    def __call__(self, contexts, costs):
+        return Lookup(self.best_column(contexts, costs))

@@ -11,10 +11,11 @@ from tests.helpers import assert_same_choices
 ACTIONS = 4
 # Contexts are whole numbers below this, which every dtype holds exactly.
 LEVELS = 100
+FEATURES = 5
 
 
 def vectors(rng, rows):
-    return rng.integers(LEVELS, size=(rows, 5)).astype(float)
+    return rng.integers(LEVELS, size=(rows, FEATURES)).astype(float)
 
 
 def integers(rng, rows):
@@ -31,8 +32,11 @@ class Case:
     build: Callable  # (action count, seed=, bounds=) -> learner
     contexts: Callable = vectors  # (rng, rows) -> array
     masks: bool = True  # if False, it must refuse them
-    per_call_actions: bool = True  # if False, it must refuse new actions
+    per_call_actions: bool = True  # if False, it must refuse any but its own, in order
+    new_actions: bool = True  # if False, it must refuse ids that it was not built with
     fewest_actions: int = 1
+    fixed_features: bool = False  # if True, its parts set the feature count, and no call does
+    starts_uniform: bool = True
     native: bool = True  # if False, it calls Python each round and gets shorter runs
     feature_units: bool = True  # indifferent to the units of vector contexts
     outcome_units: bool = True  # indifferent to the scale of outcomes

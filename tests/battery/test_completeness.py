@@ -8,7 +8,9 @@ def public_kinds(module, base):
 
 
 def test_every_public_learner_has_a_case():
-    assert {type(case.new()) for case in CASES} >= public_kinds(ocb, ocb.Learner)
+    # EpsilonGreedy builds a private subclass for each kind of oracle.
+    covered = {kind for case in CASES for kind in type(case.new()).__mro__}
+    assert covered >= public_kinds(ocb, ocb.Learner)
 
 
 def test_every_public_oracle_has_a_case():

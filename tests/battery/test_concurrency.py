@@ -1,6 +1,5 @@
 """Threads share a learner and lose no update; forked workers neither hang nor explore in step."""
 
-import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,23 +7,9 @@ import numpy as np
 import pytest
 
 from tests.battery.cases import each_case
-from tests.helpers import PATIENCE, assert_distributions
+from tests.helpers import PATIENCE, assert_distributions, forks, in_a_fork
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
-
-
-def in_a_fork(work):
-    context = multiprocessing.get_context("fork")
-    reader, writer = context.Pipe(duplex=False)
-    child = context.Process(target=lambda: writer.send(work()))
-    child.start()
-    writer.close()
-    try:
-        assert reader.poll(PATIENCE), "the forked child hangs"
-        return reader.recv()
-    finally:
-        child.kill()
-        child.join()
+pytestmark = forks
 
 
 @each_case

@@ -26,7 +26,7 @@ def test_before_and_after_learning(case, actions):
         case.play(learner, 10, actions)
 
 
-@each_case
+@cases(lambda case: case.starts_uniform)
 def test_the_first_round_is_uniform(case):
     assert_allclose(case.new().choose(case.problem(1)[0][0]).probabilities, 1 / ACTIONS)
 

@@ -56,7 +56,7 @@ def test_a_wrong_feature_count(case):
             learner.choose_batch(ragged)
 
 
-@cases(lambda case: case.has_features)
+@cases(lambda case: case.has_features and not case.fixed_features)
 def test_a_refused_first_call_does_not_fix_the_feature_count(case):
     learner = case.new()
     contexts, losses = case.problem(ROWS)
@@ -185,7 +185,7 @@ def test_masks_that_are_empty_misshapen_or_not_supported(case):
 @each_case
 def test_new_actions_are_honoured_or_refused(case):
     learner, context = case.trained(), case.problem(1)[0][0]
-    if case.per_call_actions:
+    if case.new_actions:
         decision = learner.choose(context, ["new", "newer"])
         assert decision.action == ["new", "newer"][decision.index]
         assert decision.probabilities.tolist() == [0.5, 0.5]
