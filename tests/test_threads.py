@@ -1,0 +1,104 @@
+"""The pool behind the scans changes no result, serves many callers and survives a fork."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pytest
+
+import oraclecb as ocb
+from oraclecb.policies import Linear, Table, Trees
+from tests.helpers import forks, in_a_fork, linear_problem, output_of, python, refused
+from tests.kernels.inputs import random_table, scan_arguments
+
+
+def large_scans(rng, actions=5):
+    """Calls that are long enough to be shared among threads."""
+    table = random_table(rng, 19, 300_007, actions)
+    calls = scan_arguments(rng, table, actions).items()
+    return [partial(getattr(ocb.kernels, name), **arguments) for name, arguments in calls]
+
+
+def results(calls):
+    return [np.asarray(call()).tobytes() for call in calls]
+
+
+@pytest.fixture
+def assert_same_at_any_count(set_threads):
+    def check(*calls):
+        set_threads(1)
+        expected = results(calls)
+        for count in 2, 7, 3:
+            set_threads(count)
+            assert results(calls) == expected
+
+    return check
+
+
+@pytest.mark.simd
+@pytest.mark.parametrize("actions", [5, 300])
+def test_kernels(rng, actions, assert_same_at_any_count):
+    table = random_table(rng, 19, 100_003, 3)
+    solve = partial(ocb.kernels.low_variance_weights, table, 3, 0.1)
+    assert_same_at_any_count(*large_scans(rng, actions), solve)
+
+
+def test_whole_runs(rng, assert_same_at_any_count):
+    vectors, _, losses = linear_problem(rng, 120)
+    integers = rng.integers(20, size=120)
+    table = Table(random_table(rng, 20, 200_003, 4), 4)
+    weights = rng.normal(size=(20_011, 4, 5))
+    linear, predictors = Linear(weights), ocb.oracles.ExponentialWeights(weights=weights)
+
+    def run(contexts, kind, *parts):
+        return lambda: ocb.simulate(kind(*parts, seed=0), contexts, losses=losses).probability
+
+    assert_same_at_any_count(
+        run(integers, ocb.EXP4, table),
+        run(integers, ocb.SoftPolicyElimination, table),
+        run(vectors, ocb.EXP4, linear),
+        run(vectors, ocb.EpsilonGreedy, 4, linear),
+        run(vectors, ocb.SquareCB, 4, predictors),
+    )
+
+
+def test_ties_between_trees(rng, assert_same_at_any_count):
+    contexts, costs = np.tile(rng.integers(9, size=(3000, 4)), 4), rng.integers(2, size=(3000, 3))
+    assert_same_at_any_count(lambda: repr(Trees(3)(contexts, costs)))
+
+
+def test_callers_at_once_while_the_count_changes(rng, set_threads):
+    calls = large_scans(rng)
+    expected = results(calls)
+
+    def work(turn):
+        set_threads(1 + turn % 4)
+        return results(calls) == expected
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(work, range(24)))
+
+
+@forks
+def test_a_fork_after_a_threaded_scan(rng, set_threads):
+    set_threads(3)
+    calls = large_scans(rng)
+    expected = results(calls)
+    assert in_a_fork(lambda: results(calls) == expected)
+    assert results(calls) == expected
+
+
+def test_show_config_follows_set_threads(set_threads, capsys):
+    set_threads(3)
+    for bad in 0, -1, 1.5, "2", None, True:
+        with refused("thread count", error=(TypeError, ValueError)):
+            set_threads(bad)
+    ocb.show_config()
+    assert "Threads: 3\n" in capsys.readouterr().out
+
+
+def test_the_environment_sets_the_count():
+    script = "import oraclecb; oraclecb.show_config()"
+    assert "Threads: 5\n" in output_of("-c", script, ORACLECB_THREADS="5")
+    for bad in "0", "many":
+        assert "ValueError: ORACLECB_THREADS" in python("-c", script, ORACLECB_THREADS=bad).stderr
