@@ -1,7 +1,10 @@
 // The best tree, from one histogram of costs for each pair of features.
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "kernels/classes.hpp"
 #include "policies/trees.hpp"
@@ -20,23 +23,43 @@ struct Feature {
   double threshold(size_t bin) const { return bin < cuts.size() ? cuts[bin] : Tree::kNoSplit; }
 };
 
+// How much of a bin each distinct value fills. One that is too common for a bin counts as just
+// one bin's worth, so that the others share the remaining bins evenly.
+void cap_counts(std::vector<double>& counts, double total, size_t bins) {
+  std::vector<double> largest(bins);
+  std::partial_sort_copy(counts.begin(), counts.end(), largest.begin(), largest.end(),
+                         std::greater());
+  size_t common = 0;
+  for (; common + 1 < bins && largest[common] * (bins - common) > total; ++common) {
+    total -= largest[common];
+  }
+  for (double& count : counts) count = std::min(count, total / (bins - common));
+}
+
 Feature bin_column(const Contexts& contexts, size_t column, size_t most_bins) {
   std::vector<double> values(contexts.count);
   for (size_t j = 0; j < contexts.count; ++j) values[j] = contexts.row(j)[column];
-  std::vector<double> sorted = values;
+  std::vector<double> sorted = values, counts;
   std::sort(sorted.begin(), sorted.end());
-  size_t distinct = 1;
-  for (size_t j = 1; j < sorted.size(); ++j) distinct += sorted[j] != sorted[j - 1];
+  counts.reserve(sorted.size());
+  for (size_t j = 0; j < sorted.size(); ++j) {
+    if (j == 0 || sorted[j] != sorted[j - 1]) counts.push_back(0);
+    ++counts.back();
+  }
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  const bool grouped = sorted.size() > most_bins;
+  if (grouped) cap_counts(counts, static_cast<double>(values.size()), most_bins);
 
   Feature feature{static_cast<uint32_t>(column), {}, {}};
-  for (size_t j = 1, start = 0; j < sorted.size() && feature.bin_count() < most_bins; ++j) {
-    if (sorted[j] == sorted[j - 1]) continue;
-    // A bin closes once it has its share of the values that are left.
+  double left = std::accumulate(counts.begin(), counts.end(), 0.0), filled = 0;
+  for (size_t j = 1; j < sorted.size() && feature.bin_count() < most_bins; ++j) {
+    // A bin closes when it is nearest to its share of the values that are left.
+    filled += counts[j - 1];
     const size_t open_bins = most_bins - feature.cuts.size();
-    if (distinct > most_bins && (j - start) * open_bins < sorted.size() - start) continue;
+    if (grouped && (filled + counts[j] / 2) * open_bins <= left) continue;
     const double middle = sorted[j - 1] + (sorted[j] - sorted[j - 1]) / 2;
     feature.cuts.push_back(middle < sorted[j] ? middle : sorted[j - 1]);
-    start = j;
+    left -= std::exchange(filled, 0);
   }
   for (double value : values) {
     const auto above = std::lower_bound(feature.cuts.begin(), feature.cuts.end(), value);
@@ -179,6 +202,10 @@ Tree best_tree(const Contexts& contexts, const double* costs, size_t actions, si
                size_t bins) {
   Tree tree;
   if (depth > 0 && contexts.count > 0) tree = Search(contexts, costs, actions, bins).splits(depth);
+  // A lone split belongs at the root, so that each policy has one form.
+  if (tree.thresholds[0] == Tree::kNoSplit) {
+    tree = {{tree.features[1]}, {tree.thresholds[1], Tree::kNoSplit, Tree::kNoSplit}};
+  }
   choose_leaves(tree, contexts, costs, actions);
   // A split between equal leaves is none, and must not make one policy look like two.
   for (size_t side = 0; side < 2; ++side) {

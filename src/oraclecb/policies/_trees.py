@@ -27,7 +27,7 @@ class Tree:
 
     def __call__(self, contexts: Any) -> NDArray[np.int64]:
         """The position of its action in each of n contexts: (n,)."""
-        if len(contexts) == 0 or self.thresholds[0] == np.inf:
+        if len(contexts) == 0 or min(self.thresholds) == np.inf:
             return np.full(len(contexts), self.leaves[0])
         rows = np.asarray(contexts)
         rows = checked("contexts", rows[:, None] if rows.ndim == 1 else rows, ("n", "features"))
