@@ -135,11 +135,18 @@ Policy least_cost_policy(std::shared_ptr<const PolicyClass> policies, const Cont
                          const double* costs) {
   const size_t actions = policies->actions();
   History merged(actions);
-  for (size_t j = 0; j < contexts.count; ++j) merged.add_row(contexts[j], costs + j * actions);
+  // What all of a row's actions share changes no comparison, and would drown the differences.
+  std::vector<double> excess(actions);
+  for (size_t j = 0; j < contexts.count; ++j) {
+    const double* row = costs + j * actions;
+    const double least = *std::min_element(row, row + actions);
+    for (size_t a = 0; a < actions; ++a) excess[a] = row[a] - least;
+    merged.add_row(contexts[j], excess.data());
+  }
   Workspace workspace(policies);
   workspace.add_costs(merged.contexts(), merged.costs());
 
-  // The scan is accurate to 1e-6 of the costs' sizes, so the closest few are summed again.
+  // The scan is accurate to 1e-6 of each total, so the closest few are summed again.
   const Contexts none = merged.contexts().slice(0, 0);
   Members close;
   close.add(*policies, merged.contexts(), workspace.highest(none, nullptr, 1, 8));
