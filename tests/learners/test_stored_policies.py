@@ -1,0 +1,127 @@
+"""An oracle that refits one model in place does not change the policies that it has returned."""
+
+import pickle
+import threading
+import tracemalloc
+from functools import partial
+
+import numpy as np
+import pytest
+
+import oraclecb as ocb
+from tests.helpers import assert_same_choices
+from tests.learners.problems import ACTIONS, CONTEXTS, problem
+from tests.python_oracles import Lookup, TableErm
+
+SHARED = np.zeros(CONTEXTS, int)
+
+
+def from_the_module(contexts):
+    return SHARED[contexts]
+
+
+def through_a_helper(contexts):
+    return from_the_module(contexts)
+
+
+class Holder:
+    def __init__(self, function, **parts):
+        self.function, self.parts, self.cycle = function, parts, self
+
+    def predict(self, contexts):
+        return self.function(contexts)
+
+
+def closure(model):
+    return lambda contexts: model[contexts]
+
+
+def closure_over_its_holder(model):
+    holder = Holder(lambda contexts: holder.parts["model"][contexts], model=model, library=np)
+    return holder.predict
+
+
+def read_only_view(model):
+    view = model[:]
+    view.flags.writeable = False
+    return Lookup(view)
+
+
+# Each makes a policy that reads a model.
+POLICIES = {
+    "object": Lookup,
+    "bound method": lambda model: Lookup(model).__call__,
+    "method of an array": lambda model: model.take,
+    "slot of an array": lambda model: model.__getitem__,
+    "closure": closure,
+    "default": lambda model: lambda contexts, model=model: model[contexts],
+    "partial": lambda model: partial(np.take, model),
+    "closure in a partial": lambda model: partial(closure(model)),
+    "closure in an object": lambda model: Holder(closure(model)).predict,
+    "closure over its holder": closure_over_its_holder,
+    "read-only view": read_only_view,
+    "object with a lock": lambda model: Holder(Lookup(model), lock=threading.Lock()).predict,
+    "object with a module": lambda model: Holder(Lookup(model), library=np).predict,
+}
+
+
+def assert_plays_as_fresh_policies_do(model, policy, built=lambda learner: None):
+    world = problem(rounds=120, size=50)
+    exact = TableErm(world.cells)
+
+    def in_place(contexts, costs):
+        model[:CONTEXTS] = exact.best_column(contexts, costs)
+        return policy
+
+    learner = ocb.ILOVETOCONBANDITS(ACTIONS, in_place, seed=0)
+    built(learner)
+    expected = world.play(ocb.ILOVETOCONBANDITS(ACTIONS, exact, seed=0))
+    assert_same_choices(world.play(learner), expected)
+
+
+@pytest.mark.parametrize("build", POLICIES.values(), ids=list(POLICIES))
+@pytest.mark.parametrize("size", [CONTEXTS, 10_000], ids=["small", "large"])
+def test_a_model_however_it_is_held(build, size):
+    model = np.zeros(size, int)
+    assert_plays_as_fresh_policies_do(model, build(model))
+
+
+@pytest.mark.parametrize("policy", [from_the_module, through_a_helper])
+def test_a_module_level_model(policy):
+    assert_plays_as_fresh_policies_do(SHARED, policy)
+
+
+def test_a_model_whose_owner_also_holds_the_learner():
+    model = np.zeros(CONTEXTS, int)
+    owner = Holder(Lookup(model))
+    assert_plays_as_fresh_policies_do(model, owner.predict, partial(setattr, owner, "learner"))
+
+
+def test_large_data_that_stays_the_same_is_not_copied_for_each_policy():
+    world, data = problem(rounds=120, size=50), np.zeros(2**19)
+    exact = TableErm(world.cells)
+    learner = ocb.ILOVETOCONBANDITS(
+        ACTIONS, lambda *problem: Holder(exact(*problem), data=data).predict, seed=0
+    )
+    tracemalloc.start()
+    try:
+        world.play(learner)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(learner.solution.policies) > 3
+    assert peak < 3 * data.nbytes
+
+
+def parity(contexts):
+    return np.remainder(contexts, 2)
+
+
+def always_parity(contexts, costs):
+    return parity
+
+
+def test_a_function_without_state_can_still_be_pickled():
+    learner = ocb.EpsilonGreedy(ACTIONS, always_parity, seed=0)
+    problem(rounds=5, size=2).play(learner)
+    assert pickle.loads(pickle.dumps(learner)).best_policy is parity
