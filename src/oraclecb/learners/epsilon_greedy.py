@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from oraclecb._action import ActionsLike
 from oraclecb._settings import Setting, one_of
 from oraclecb.learners.base import Learner
-from oraclecb.learners.policy import MixtureLearner, Plan, class_size
+from oraclecb.learners.policy import MixtureLearner, Plan, Solution, class_size
 from oraclecb.learners.regression import RegressionLearner
 from oraclecb.learners.schedules import (
     Part,
@@ -97,3 +97,12 @@ class _OverErm(EpsilonGreedy, MixtureLearner):
 
     def _exploration(self, settings: Mapping[str, Any]) -> tuple[Plan, Schedule]:
         return Plan(centre=settings["preset"] == "default", solve=False), _epsilon(settings)
+
+    @property
+    def solution(self) -> Solution | None:
+        """The result of the last refit; None before the first outcome."""
+        solution, schedule = super().solution, _epsilon(self._settings)
+        # A function of the round is asked each round, and not at refits.
+        if solution is not None and callable(schedule):
+            return solution._replace(rho=schedule(self.rounds + 1))
+        return solution

@@ -140,8 +140,8 @@ class MixtureLearner(_core.MixtureLearner, PolicyLearner):
     @property
     def best_policy(self) -> Policy | None:
         """The policy with the least estimated loss at the last refit, which `predict` follows."""
-        solution = self.solution
-        return None if solution is None else solution.leader
+        policies: list[Policy] = self._mixture(self._policy)[0]
+        return policies[0] if policies else None
 
     @property
     def policy_weights(self) -> NDArray[np.float64]:
