@@ -4,7 +4,27 @@ import pytest
 from problems import SPEED_SETS, load_or_generate
 from ratios import Scoreboard, Timing
 
+import oraclecb as ocb
+
 _SCOREBOARD = Scoreboard()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the cases that take long")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes over about 10 s, and runs only with --slow")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow", False):
+        pytest.skip("needs --slow")
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    ocb.set_threads(1)
 
 
 @pytest.fixture(params=SPEED_SETS)
@@ -13,9 +33,9 @@ def problem(request):
 
 
 @pytest.fixture
-def note():
-    """Adds a line under the tables."""
-    return _SCOREBOARD.notes.append
+def record():
+    """Adds a row, as a label and its cells, to a `Report`."""
+    return lambda report, *row: _SCOREBOARD.reports[report].append(list(row))
 
 
 @pytest.fixture
@@ -23,12 +43,13 @@ def measure(benchmark):
     """Times `work` and enters its best time, less `overhead` seconds and over `units`.
 
     `comparisons` are the tables that the timing belongs to. Each of the `rounds` samples makes
-    `calls` calls. Returns the result of `work` and the `Timing`.
+    `calls` calls; a lone sample has no warm-up. Returns the result of `work` and the `Timing`.
     """
 
     def measure(comparisons, case, side, work, *, units, rounds, calls=1, overhead=0.0):
         benchmark.group = f"{comparisons[0].title}: {case}"
-        result = benchmark.pedantic(work, rounds=rounds, iterations=calls, warmup_rounds=1)
+        warm_up = int(rounds > 1)
+        result = benchmark.pedantic(work, rounds=rounds, iterations=calls, warmup_rounds=warm_up)
         if benchmark.disabled:
             return result, Timing(float("nan"))
         timing = Timing((benchmark.stats["min"] - overhead) / units)
@@ -47,7 +68,7 @@ def measure_pass(measure, problem):
     def measure_pass(comparisons, side, play, **options):
         loss, timing = measure(comparisons, problem.name, side, play, units=len(problem), **options)
         problem.check_learned(loss)
-        timing.loss = loss
+        timing.remark = f"loss {loss:.3f}"
 
     return measure_pass
 

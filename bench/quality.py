@@ -48,9 +48,9 @@ def main() -> None:
         rows.append([problem.name, str(width), *(f"{losses[key]:.4f}" for key in rows[0][2:])])
         if width < WIDE:
             narrow.append(losses)
-    print(*aligned(rows), sep="\n")
+    print(f"Mean loss of one pass (ours over {seeds} seeds)", *aligned(rows), sep="\n")
 
-    print(f"\nGeometric mean of loss ratios, {len(narrow)} sets with under {WIDE} features")
+    print(f"\nGeometric mean of loss ratios ({len(narrow)} sets with under {WIDE} features)")
     rows = []
     for learner in LEARNERS:
         for peer in PEERS:

@@ -24,10 +24,18 @@ class Comparison:
     on_mean: bool = False
 
 
+@dataclass(frozen=True)
+class Report:
+    """A table of figures that have no peer."""
+
+    title: str
+    columns: tuple[str, ...]
+
+
 @dataclass
 class Timing:
     seconds: float  # for one unit
-    loss: float | None = None
+    remark: str = ""
 
 
 @dataclass
@@ -37,7 +45,7 @@ class Scoreboard:
     timings: dict[Comparison, dict[str, dict[str, Timing]]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(dict))
     )
-    notes: list[str] = field(default_factory=list)
+    reports: dict[Report, list[list[str]]] = field(default_factory=lambda: defaultdict(list))
 
     def lines(self) -> Iterator[str]:
         for comparison, cases in self.timings.items():
@@ -45,7 +53,10 @@ class Scoreboard:
             yield f"{comparison.title} (ns a {comparison.unit}; target {wanted})"
             yield from aligned(list(_rows(comparison, cases)))
             yield ""
-        yield from self.notes
+        for report, rows in self.reports.items():
+            yield report.title
+            yield from aligned([["", *report.columns], *rows])
+            yield ""
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -90,5 +101,6 @@ def _cell(timing: Timing | None) -> str:
     if timing is None:
         return "-"
     nanoseconds = timing.seconds * 1e9
-    time = f"{nanoseconds:,.0f}" if nanoseconds >= 20 else f"{nanoseconds:.2f}"
-    return time if timing.loss is None else f"{time} (loss {timing.loss:.3f})"
+    digits = 0 if nanoseconds >= 20 else 2 if nanoseconds >= 1 else 3
+    time = f"{nanoseconds:,.{digits}f}"
+    return f"{time} ({timing.remark})" if timing.remark else time

@@ -1,11 +1,25 @@
 """Import time and peak memory, each measured in fresh interpreters."""
 
+import multiprocessing
 import statistics
 import subprocess
 import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
+import numpy as np
 import pytest
-from ratios import verdict
+from policy_problems import LEARNERS, graded
+from ratios import Report, verdict
+
+import oraclecb as ocb
+
+FOOTPRINT = Report("Import time and memory", ("figure", "target", ""))
+MILLION = Report(
+    "A million policies (100 contexts, n = 100,000)", ("seconds", "peak grows, MiB", "regret")
+)
+needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 
 IMPORT = """
 import time
@@ -16,39 +30,58 @@ import oraclecb
 print(middle - start, time.perf_counter() - middle)
 """
 
-MEMORY = """
-import pathlib, numpy as np, oraclecb as ocb
 
-def peak():
-    status = pathlib.Path("/proc/self/status").read_text()
-    return 1024 * int(status.partition("VmHWM:")[2].split()[0])
-
-rng = np.random.default_rng(0)
-contexts = rng.random((2_000_000, 16), np.float32)
-labels = rng.integers(10, size=len(contexts), dtype=np.int16)
-learner = ocb.SquareCB(10, ocb.oracles.Ridge(), seed=0)
-ocb.simulate(learner, contexts[:1000], labels=labels[:1000])
-before = peak()
-run = ocb.simulate(learner, contexts, labels=labels)
-outputs = run.index, run.probability, run.loss, run.expected_loss
-print(peak() - before, sum(array.nbytes for array in outputs))
-"""
+def in_fresh_interpreter(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
-def figures_from(script):
-    return [float(word) for word in subprocess.check_output([sys.executable, "-c", script]).split()]
+def peak_mebibytes():
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def test_import_time(note):
-    samples = [figures_from(IMPORT) for _ in range(11)]
+def long_simulation():
+    rng = np.random.default_rng(0)
+    contexts = rng.random((2_000_000, 16), np.float32)
+    labels = rng.integers(10, size=len(contexts), dtype=np.int16)
+    learner = ocb.SquareCB(10, ocb.oracles.Ridge(), seed=0)
+    ocb.simulate(learner, contexts[:1000], labels=labels[:1000])
+    before = peak_mebibytes()
+    run = ocb.simulate(learner, contexts, labels=labels)
+    outputs = run.index, run.probability, run.loss, run.expected_loss
+    return peak_mebibytes() - before, sum(array.nbytes for array in outputs) / 2**20
+
+
+def million_policies(name):
+    ocb.set_threads(1)
+    rng = np.random.default_rng(0)
+    problem = graded(rng, 100, 10**6)
+    rounds, policies = problem.draw(rng, 10**5), problem.policies()
+    before, start = peak_mebibytes(), time.perf_counter()
+    regret = rounds.play(LEARNERS[name](policies, seed=0))
+    return time.perf_counter() - start, peak_mebibytes() - before, regret
+
+
+def test_import_time(record):
+    outputs = (subprocess.check_output([sys.executable, "-c", IMPORT]) for _ in range(11))
+    samples = [map(float, output.split()) for output in outputs]
     numpy, ours = (1e3 * statistics.median(times) for times in zip(*samples, strict=True))
-    note(f"import: {ours:.1f} ms after NumPy's {numpy:.1f}; target under 30: {verdict(ours < 30)}")
+    label = f"import oraclecb, after NumPy's {numpy:.1f} ms"
+    record(FOOTPRINT, label, f"{ours:.1f} ms", "under 30 ms", verdict(ours < 30))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-def test_simulate_memory(note):
-    grown, outputs = (size / 2**20 for size in figures_from(MEMORY))
-    note(
-        f"simulate: peak memory grows {grown:.1f} MiB for {outputs:.1f} MiB of outputs; "
-        f"target no more, give or take a 2 MiB page: {verdict(grown <= outputs + 2)}"
-    )
+@needs_proc
+def test_simulate_memory(record):
+    grown, outputs = in_fresh_interpreter(long_simulation)
+    target, met = f"its outputs, {outputs:.1f} MiB", grown <= outputs + 2  # one huge page
+    record(FOOTPRINT, "growth of peak memory in simulate", f"{grown:.1f} MiB", target, verdict(met))
+
+
+@needs_proc
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "EXP4")) for name in LEARNERS]
+)
+def test_million_policies(record, name):
+    seconds, grown, regret = in_fresh_interpreter(million_policies, name)
+    assert regret < 0.05
+    record(MILLION, name, f"{seconds:.2f}", f"{grown:.0f}", f"{regret:.3f}")
