@@ -9,18 +9,24 @@ namespace {
 
 class EpsilonGreedy final : public Rule {
   void distribute(const Scores& scores, double* probabilities) override {
-    const size_t count = scores.round.size();
-    const double least = array_kernels().least(scores.losses, count), epsilon = scores.setting;
-    const auto ties = static_cast<double>(std::count(scores.losses, scores.losses + count, least));
-    const double floor = epsilon / static_cast<double>(scores.round.available);
-    const double shares[] = {floor, std::min(floor + (1 - epsilon) / ties, 1.0)};
-    for (size_t a = 0; a < count; ++a) {
-      probabilities[a] = scores.round.offers(a) ? shares[scores.losses[a] == least] : 0;
-    }
+    play_greedily(scores.round, scores.losses, scores.setting, probabilities);
   }
 };
 
 [[maybe_unused]] const bool registered = Registry<Rule>::add<EpsilonGreedy>("epsilon_greedy");
 
 }  // namespace
+
+void play_greedily(const Round& round, const double* losses, double epsilon,
+                   double* probabilities) {
+  const size_t count = round.size();
+  const double least = array_kernels().least(losses, count);
+  const auto ties = static_cast<double>(std::count(losses, losses + count, least));
+  const double floor = epsilon / static_cast<double>(round.available);
+  const double shares[] = {floor, std::min(floor + (1 - epsilon) / ties, 1.0)};
+  for (size_t a = 0; a < count; ++a) {
+    probabilities[a] = round.offers(a) ? shares[losses[a] == least] : 0;
+  }
+}
+
 }  // namespace ocb

@@ -1,7 +1,8 @@
 // An exploration rule turns predicted losses into a distribution over actions.
 #pragma once
 
-#include "round.hpp"
+#include "oracles/oracle.hpp"
+#include "support/outcome_range.hpp"
 
 namespace ocb {
 
@@ -9,7 +10,12 @@ struct Scores {
   const Round& round;
   const double* losses;  // padded; infinity for unavailable actions
   double setting;        // the rule's gamma, epsilon or the like for this round
+  Oracle& oracle;        // for its uncertainty
+  const OutcomeRange& range;
 };
+
+// A share `epsilon` spread over the available actions, and the rest over the best of them.
+void play_greedily(const Round& round, const double* losses, double epsilon, double* probabilities);
 
 class Rule {
  public:

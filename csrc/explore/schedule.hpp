@@ -12,7 +12,8 @@ struct Progress {
   size_t available;
   double outcomes;  // how many have been learned from
   // Summed over the predictions that were acted on and one imagined one, so it is positive.
-  double squared_errors;
+  double squared_errors = 1;
+  double excess_loss = 0;  // the summed losses above the lowest, in units of their span
 };
 
 class Schedule {

@@ -29,14 +29,42 @@ class RootOfActions final : public Schedule {
   double scale_, offset_;
 };
 
-// scale * sqrt(N t) / sigma. Gaps are measured against the prediction error, which has the same
-// units; an accurate oracle is trusted sooner.
+// scale * sqrt(N t) / sigma, or that over N. Gaps are measured against the prediction error, which
+// has the same units; an accurate oracle is trusted sooner.
 class OverError final : public Schedule {
  public:
-  explicit OverError(const Settings& settings) : scale_(settings.at("scale")) {}
+  explicit OverError(const Settings& settings)
+      : scale_(settings.at("scale")), per_action_(settings.contains("per_action")) {}
   double at(const Progress& progress) const override {
-    const double available = static_cast<double>(progress.available);
-    return scale_ * (progress.outcomes + 1) * std::sqrt(available / progress.squared_errors);
+    const auto available = static_cast<double>(progress.available);
+    const double gamma =
+        scale_ * (progress.outcomes + 1) * std::sqrt(available / progress.squared_errors);
+    return per_action_ ? gamma / available : gamma;
+  }
+
+ private:
+  double scale_;
+  bool per_action_;
+};
+
+// scale * sigma: turns an uncertainty that assumes unit noise into the units of the losses.
+class TimesError final : public Schedule {
+ public:
+  explicit TimesError(const Settings& settings) : scale_(settings.at("scale")) {}
+  double at(const Progress& progress) const override {
+    return scale_ * std::sqrt(progress.squared_errors / (progress.outcomes + 1));
+  }
+
+ private:
+  double scale_;
+};
+
+// scale * sqrt(N L), where L is the loss so far: FastCB's first-order rate.
+class RootOfLoss final : public Schedule {
+ public:
+  explicit RootOfLoss(const Settings& settings) : scale_(settings.at("scale")) {}
+  double at(const Progress& progress) const override {
+    return scale_ * std::sqrt(static_cast<double>(progress.available) * (progress.excess_loss + 1));
   }
 
  private:
@@ -77,7 +105,8 @@ class Decaying final : public Schedule {
 using Schedules = Registry<Schedule>;
 [[maybe_unused]] const bool registered =
     Schedules::add<Constant>("constant") && Schedules::add<RootOfActions>("root_of_actions") &&
-    Schedules::add<OverError>("over_error") && Schedules::add<Rate>("rate") &&
+    Schedules::add<OverError>("over_error") && Schedules::add<TimesError>("times_error") &&
+    Schedules::add<RootOfLoss>("root_of_loss") && Schedules::add<Rate>("rate") &&
     Schedules::add<Decaying>("decaying");
 
 }  // namespace

@@ -251,6 +251,15 @@ double certificate(const double* probabilities, const double* predictions, size_
   return fold(sum, kAdd)[0] + fold(swap, kMax)[0];
 }
 
+void keep_lower(float mean, float spread, const float* noise, uint32_t action, size_t samples,
+                float* lowest, uint32_t* winners) {
+  for (size_t at = 0; at < samples; at += kLanes<float>) {
+    const F32 drawn = fma(splat(spread), load(noise + at), splat(mean)), held = load(lowest + at);
+    store(winners + at, drawn < held ? splat(action) : load(winners + at));
+    store(lowest + at, min(drawn, held));
+  }
+}
+
 size_t sample(const double* probabilities, size_t actions, double uniform) {
   // Counting the sums that are too small needs no unpredictable branch.
   size_t action = 0;
@@ -270,7 +279,7 @@ size_t sample(const double* probabilities, size_t actions, double uniform) {
 
 }  // namespace
 
-const ExploreKernels explore_kernels = {inverse_gap, inverse_gap_padded<>, log_barrier, certificate,
-                                        sample};
+const ExploreKernels explore_kernels = {inverse_gap, inverse_gap_padded<>, log_barrier,
+                                        certificate, keep_lower,           sample};
 
 }  // namespace ocb::OCB_PATH

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "support/simd_path.hpp"
 
@@ -27,6 +28,10 @@ struct ExploreKernels {
   // The most that regret less k times the squared error can be, over all true losses in [0, 1].
   double (*certificate)(const double* probabilities, const double* predictions, size_t actions,
                         double k);
+  // Where mean + spread * noise[i] is below lowest[i], it and `action` take that place, for each of
+  // `samples` i, a multiple of 16.
+  void (*keep_lower)(float mean, float spread, const float* noise, uint32_t action, size_t samples,
+                     float* lowest, uint32_t* winners);
   // The action that `uniform` in [0, 1) falls on; never one of probability 0.
   size_t (*sample)(const double* probabilities, size_t actions, double uniform);
 };

@@ -79,6 +79,14 @@ void predict(const T* rows, size_t stride, const uint32_t* slots, size_t count, 
   });
 }
 
+template <class T>
+void dots(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z, T* out) {
+  for_vectors<T>(count, [&](size_t at, size_t lanes) __attribute__((always_inline)) {
+    const auto row = [&](size_t r) { return rows + slots[at + r] * stride; };
+    store(out + at, dot_rows(row, lanes, z, stride));
+  });
+}
+
 // Calls `step(first, count, columns, length)` for each vector's worth of the columns of U.
 template <class T, class Step>
 OCB_INLINE void for_column_groups(Factors<T> factors, Step step) {
@@ -113,14 +121,14 @@ double leverage(Factors<T> factors, const T* z, T* scratch) {
 }
 
 template <class T>
-void least_squares_step(Factors<T> factors, T* weights, const T* z, double target, double weight,
-                        T* scratch) {
+double least_squares_step(Factors<T> factors, T* weights, const T* z, double target, double weight,
+                          T* scratch) {
   const size_t stride = (factors.size + kLine<T> - 1) / kLine<T> * kLine<T>;
   T *correction = scratch, *scaled = scratch + stride, *gain = scratch + 2 * stride;
   project(factors, z, correction);
 
   // `variance` runs from 1 to 1 + weight * z' inv(Gram) z as the columns are taken in.
-  Vec<T> variance = splat<T>(1), prediction{};
+  Vec<T> variance = splat<T>(1), prediction{}, leverage{};
   for (size_t at = 0; at < factors.size; at += kLanes<T>) {
     const Vec<T> projected = load(correction + at), diagonal = load(factors.diagonal + at);
     const Vec<T> spread = static_cast<T>(weight) * diagonal * projected;
@@ -132,6 +140,7 @@ void least_squares_step(Factors<T> factors, T* weights, const T* z, double targe
     store(scaled + at, spread);
     store(gain + at, Vec<T>{});
     variance += last_lane(added);
+    leverage = fma(projected * projected, diagonal, leverage);
     prediction = fma(load(weights + at), load(z + at), prediction);
   }
 
@@ -154,6 +163,7 @@ void least_squares_step(Factors<T> factors, T* weights, const T* z, double targe
   for (size_t at = 0; at < factors.size; at += kLanes<T>) {
     store(weights + at, fma(step, load(gain + at), load(weights + at)));
   }
+  return fold(leverage, kAdd)[0];
 }
 
 void gradient_step(float* weights, float* rates, const float* z, size_t stride, double target,
@@ -175,13 +185,22 @@ void gradient_step(float* weights, float* rates, const float* z, size_t stride, 
   }
 }
 
+double squared_reach(const float* rates, const float* z, size_t stride) {
+  F32 sum{};
+  for (size_t at = 0; at < stride; at += kLanes<float>) {
+    const F32 reach = load(rates + at) * load(z + at);
+    sum = fma(reach, reach, sum);
+  }
+  return fold(sum, kAdd)[0];
+}
+
 template <class T>
-constexpr LinearKernelsOf<T> kKernelsOf = {standardize<T>, predict<T>, leverage<T>,
+constexpr LinearKernelsOf<T> kKernelsOf = {standardize<T>, predict<T>, dots<T>, leverage<T>,
                                            least_squares_step<T>};
 
 }  // namespace
 
 const LinearKernels linear_kernels = {kKernelsOf<float>, kKernelsOf<double>, add_deviations,
-                                      gradient_step};
+                                      gradient_step, squared_reach};
 
 }  // namespace ocb::OCB_PATH

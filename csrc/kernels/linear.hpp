@@ -26,11 +26,15 @@ struct LinearKernelsOf {
   // out[a] = clip(origin + rows[slots[a]] . z, low, high). `out` must be padded.
   void (*predict)(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z,
                   double origin, double low, double high, double* out);
+  // out[a] = rows[slots[a]] . z. `out` must be padded.
+  void (*dots)(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z,
+               T* out);
   // z' inv(Gram) z. `scratch` is one row.
   double (*leverage)(Factors<T> factors, const T* z, T* scratch);
   // One step of recursive least squares (Bierman's update). `scratch` is three rows.
-  void (*least_squares_step)(Factors<T> factors, T* weights, const T* z, double target,
-                             double weight, T* scratch);
+  // Returns the leverage before it.
+  double (*least_squares_step)(Factors<T> factors, T* weights, const T* z, double target,
+                               double weight, T* scratch);
 };
 
 struct LinearKernels {
@@ -42,6 +46,8 @@ struct LinearKernels {
   // One implicit gradient step with a rate for each feature, which then decays as in AdaGrad.
   void (*gradient_step)(float* weights, float* rates, const float* z, size_t stride, double target,
                         double weight, float decay);
+  // The sum of (rate * z)^2.
+  double (*squared_reach)(const float* rates, const float* z, size_t stride);
 
   template <class T>
   const LinearKernelsOf<T>& of() const {

@@ -46,5 +46,26 @@ OCB_INLINE F64 exp_of_negative(F64 x) {
                                (reinterpret_cast<Vec<uint64_t>>(rounded) << 52));
 }
 
+// To about 3e-6 relative. The argument is clipped to [-80, 80].
+OCB_INLINE F32 rough_exp(F32 x) {
+  constexpr float kNarrowRounder = 0x1.8p23f;
+  const F32 power = clip(x, splat(-80.0f), splat(80.0f)) * static_cast<float>(kLog2E);
+  const F32 rounded = power + kNarrowRounder;
+  const F32 fraction = exp_series<float, 5>(power - (rounded - kNarrowRounder), kLn2, 1);
+  return reinterpret_cast<F32>(reinterpret_cast<U32>(fraction) +
+                               (reinterpret_cast<U32>(rounded) << 23));
+}
+
+// For positive, normal x, to about 0.01 absolute: exact at powers of 2, and a parabola between.
+OCB_INLINE F32 rough_log(F32 x) {
+  const U32 bits = reinterpret_cast<U32>(x);
+  const F32 exponent =
+      __builtin_convertvector(reinterpret_cast<Vec<int32_t>>(bits >> 23) - 127, F32);
+  const F32 fraction = reinterpret_cast<F32>((bits & 0x007fffff) | 0x3f800000) - 1.0f;
+  return (exponent + fraction * (1.3466f - 0.3466f * fraction)) * static_cast<float>(kLn2);
+}
+
+OCB_INLINE F32 rough_sigmoid(F32 x) { return 1.0f / (1.0f + rough_exp(-x)); }
+
 }  // namespace
 }  // namespace ocb::OCB_PATH

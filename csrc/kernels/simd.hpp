@@ -318,6 +318,40 @@ OCB_INLINE void store_narrowed(Cell* to, Vec<int64_t> values) {
 #endif
 }
 
+// For each run of eight bytes, the sum of their absolute differences.
+OCB_INLINE Vec<uint64_t> byte_distances(Vec<uint8_t> a, Vec<uint8_t> b) {
+#if defined(OCB_X86)
+  using Lanes = Vec<long long>;
+  return reinterpret_cast<Vec<uint64_t>>(
+      OCB_X86(sad_epu8)(reinterpret_cast<Lanes>(a), reinterpret_cast<Lanes>(b)));
+#else
+  auto sums = reinterpret_cast<Vec<uint64_t>>(a > b ? a - b : b - a);
+  sums = (sums & 0x00ff00ff00ff00ff) + (sums >> 8 & 0x00ff00ff00ff00ff);
+  sums += sums >> 16;
+  return (sums + (sums >> 32)) & 0xffff;
+#endif
+}
+
+// Bit kBitsPerShort * i is set where a[i] < b[i], and no other.
+#if defined(__AVX512F__)
+constexpr size_t kBitsPerShort = 1;
+OCB_INLINE uint32_t lanes_below(Vec<int16_t> a, Vec<int16_t> b) {
+  return _mm512_cmplt_epi16_mask(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b));
+}
+#elif defined(OCB_X86)
+constexpr size_t kBitsPerShort = 2;
+OCB_INLINE uint32_t lanes_below(Vec<int16_t> a, Vec<int16_t> b) {
+  return OCB_X86(movemask_epi8)(reinterpret_cast<Vec<long long>>(a < b)) & 0x55555555;
+}
+#else
+constexpr size_t kBitsPerShort = 1;
+OCB_INLINE uint32_t lanes_below(Vec<int16_t> a, Vec<int16_t> b) {
+  uint32_t bits = 0;
+  OCB_UNROLL for (size_t i = 0; i < kLanes<int16_t>; ++i) bits |= uint32_t{a[i] < b[i]} << i;
+  return bits;
+}
+#endif
+
 // The longest table that `look_up` reads faster than scalar loads do.
 #if defined(__AVX512F__)
 constexpr size_t kLongestLookUp = 256;

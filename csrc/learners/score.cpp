@@ -4,20 +4,27 @@
 
 namespace ocb {
 
-inline const double* ScoreLearner::predict(const Round& round) {
+inline const double* ScoreLearner::predict(const Round& round, bool hopefully) {
   double* losses = room(losses_, round.size());
-  oracle_->predict(round, losses);
+  if (!hopefully) {
+    acting_->predict(round, losses);
+  } else if (acting_->predict_hopefully(round, losses, room(hopes_, round.size()))) {
+    losses = hopes_.data();
+  }
   if (round.mask) array_kernels().hide(losses, round.mask, round.size(), losses);
   return losses;
 }
 
 void ScoreLearner::distribute(const Round& round, double* probabilities) {
-  // One imagined error of half the span keeps the variance above 0. Until two losses have
-  // differed, only the bounds give a scale.
-  const double span = range_.span() > 1e-100 ? range_.span() : 1;
-  const double squared_errors = squared_errors_ + span * span / 4;
-  const double setting = schedule_->at({round.number, round.available, outcomes_, squared_errors});
-  rule_->distribute({round, predict(round), setting}, probabilities);
+  const Record& record = by_epochs_ ? epoch_record_ : record_;
+  const double scale = record.range.scale();
+  // One imagined error of half the scale keeps the sum above 0.
+  const Progress progress{
+      round.number, round.available, record.outcomes, record.squared_errors + scale * scale / 4,
+      std::max(record.losses - record.outcomes * record.range.low(), 0.0) / scale};
+  const double setting = schedule_->at(progress);
+  rule_->distribute({round, predict(round, hopeful_), setting, *acting_, record.range},
+                    probabilities);
 }
 
 size_t ScoreLearner::best_action(const Round& round) {
@@ -27,15 +34,21 @@ size_t ScoreLearner::best_action(const Round& round) {
 
 void ScoreLearner::learn(const Round& round, const Outcome& outcome) {
   oracle_->update(round, outcome.action, outcome.loss, outcome.weight);
-  range_.include(outcome.loss);
+  record_.range.include(outcome.loss);
   // A first guess from the middle of the bounds says nothing about the outcome's own scale.
-  const double error = std::min(std::abs(outcome.loss - *outcome.note), range_.span());
-  squared_errors_ += error * error;
-  outcomes_ += 1;
+  const double error = std::min(std::abs(outcome.loss - *outcome.note), record_.range.span());
+  record_.squared_errors += error * error;
+  record_.losses += outcome.loss;
+  record_.outcomes += 1;
+  if (!by_epochs_ || record_.outcomes < 2 * epoch_record_.outcomes) return;
+  epoch_record_ = record_;
+  if (acting_ != oracle_) restore(*acting_, state_of(*oracle_));
 }
 
 void ScoreLearner::exchange(Archive& archive) {
-  archive(range_, outcomes_, squared_errors_, *oracle_);
+  archive(record_, *oracle_);
+  if (by_epochs_) archive(epoch_record_);
+  if (acting_ != oracle_) archive(*acting_);
 }
 
 void ScoreLearner::expected_losses(Job& job, Agent& agent, Rounds& rounds, double* out) {

@@ -13,15 +13,28 @@ namespace ocb {
 
 class ScoreLearner final : public Learner {
  public:
-  explicit ScoreLearner(std::shared_ptr<Oracle> oracle) : oracle_(std::move(oracle)) {}
+  explicit ScoreLearner(std::shared_ptr<Oracle> oracle) : oracle_(oracle), acting_(oracle) {}
 
-  // Required before the first round. Neither part holds state, so both can be swapped later.
-  void steer(std::shared_ptr<Rule> rule, std::shared_ptr<Schedule> schedule) {
-    rule_ = std::move(rule);
-    schedule_ = std::move(schedule);
+  // Before the first round: makes the learner act on what it knew when the count of outcomes last
+  // doubled. `snapshot` is an untrained twin of the oracle, or null if the oracle itself holds
+  // its outcomes back until then.
+  void act_by_epochs(std::shared_ptr<Oracle> snapshot) {
+    by_epochs_ = true;
+    if (snapshot) acting_ = std::move(snapshot);
   }
 
-  void admit(const Round& round) override { oracle_->admit(round); }
+  // Required before the first round. Neither part holds state, so both can be swapped later.
+  // If `hopeful`, the rule is given the oracle's hopeful predictions, where it has them.
+  void steer(std::shared_ptr<Rule> rule, std::shared_ptr<Schedule> schedule, bool hopeful) {
+    rule_ = std::move(rule);
+    schedule_ = std::move(schedule);
+    hopeful_ = hopeful;
+  }
+
+  void admit(const Round& round) override {
+    oracle_->admit(round);
+    if (acting_ != oracle_) acting_->admit(round);
+  }
   Range context_range() const override { return oracle_->context_range(); }
   void distribute(const Round& round, double* probabilities) override;
   // The note is the loss that was predicted for the action.
@@ -35,15 +48,23 @@ class ScoreLearner final : public Learner {
   void expected_losses(Job& job, Agent& agent, Rounds& rounds, double* out);
 
  private:
-  // Infinity for unavailable actions. Valid until the next call.
-  const double* predict(const Round& round);
+  // What the schedules know of the outcomes so far.
+  struct Record {
+    OutcomeRange range;
+    double outcomes = 0, squared_errors = 0, losses = 0;
 
-  std::shared_ptr<Oracle> oracle_;
+    void exchange(Archive& archive) { archive(range, outcomes, squared_errors, losses); }
+  };
+
+  // Infinity for unavailable actions. Valid until the next call.
+  const double* predict(const Round& round, bool hopefully = false);
+
+  std::shared_ptr<Oracle> oracle_, acting_;
   std::shared_ptr<Rule> rule_;
   std::shared_ptr<Schedule> schedule_;
-  OutcomeRange range_;
-  double outcomes_ = 0, squared_errors_ = 0;
-  Aligned<double> losses_;
+  bool hopeful_ = false, by_epochs_ = false;
+  Record record_, epoch_record_;
+  Aligned<double> losses_, hopes_;
 };
 
 }  // namespace ocb

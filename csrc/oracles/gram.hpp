@@ -1,6 +1,8 @@
 // The second-order state of one recursive least-squares fit.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/linear.hpp"
 #include "support/aligned.hpp"
 #include "support/archive.hpp"
@@ -12,10 +14,11 @@ template <class T>
 class InverseGram {
  public:
   InverseGram() = default;
-  // Each of the `size` weights starts independent, with this variance relative to the noise.
-  InverseGram(size_t size, double variance) : size_(size), cells_(cell_count(size)) {
-    for (size_t j = 0; j < size; ++j) {
-      cells_[j] = static_cast<T>(variance);
+  // Each weight starts independent, with its variance relative to the noise.
+  explicit InverseGram(const Aligned<T>& variances)
+      : size_(variances.size()), cells_(cell_count(size_)) {
+    for (size_t j = 0; j < size_; ++j) {
+      cells_[j] = variances[j];
       column(j)[j] = 1;
     }
   }
@@ -24,6 +27,13 @@ class InverseGram {
 
   size_t size() const { return size_; }
   Factors<T> factors() { return {cells_.data(), column(0), size_}; }
+
+  // Discounts the past by 1 / growth. No direction gets less certain than it started, or one that
+  // the data never touch would grow without end.
+  void forget(double growth, const Aligned<T>& variances) {
+    const auto factor = static_cast<T>(growth);
+    for (size_t j = 0; j < size_; ++j) cells_[j] = std::min(cells_[j] * factor, variances[j]);
+  }
 
   // weights += scale * column k of the inverse.
   void add_column(size_t k, double scale, T* weights) {

@@ -10,14 +10,14 @@ namespace ocb {
 
 class HostOracle final : public Oracle {
  public:
-  // Both return a negative number on failure, and leave the error with the host.
+  // Each returns a negative number on failure, and leaves the error with the host.
   using Predict = int (*)(void* object, const Round* round, double* losses);
   using Update = int (*)(void* object, const Round* round, size_t action, double loss,
                          double weight);
 
   // The host keeps `object` alive and stores its state.
-  HostOracle(void* object, Predict predict, Update update)
-      : object_(object), predict_(predict), update_(update) {}
+  HostOracle(void* object, Predict predict, Predict uncertainty, Update update)
+      : object_(object), predict_(predict), uncertainty_(uncertainty), update_(update) {}
 
   void admit(const Round&) override {}
 
@@ -26,6 +26,12 @@ class HostOracle final : public Oracle {
     const Matrix source{.name = "the result of oracle.predict", .single = true};
     Range{}.check(losses, 1, round.size(), source, 0);
     for (size_t a = 0; a < round.size(); ++a) losses[a] = std::clamp(losses[a], 0.0, 1.0);
+  }
+
+  void uncertainty(const Round& round, double* errors) override {
+    if (uncertainty_(object_, &round, errors) < 0) throw HostError();
+    const Matrix source{.name = "the result of oracle.uncertainty", .single = true};
+    Range{0, kLargestNumber}.check(errors, 1, round.size(), source, 0);
   }
 
   void update(const Round& round, size_t action, double loss, double weight) override {
@@ -37,7 +43,7 @@ class HostOracle final : public Oracle {
 
  private:
   void* object_;
-  Predict predict_;
+  Predict predict_, uncertainty_;
   Update update_;
 };
 

@@ -1,120 +1,138 @@
 // What the oracles with one linear model for each action have in common.
 #pragma once
 
+#include <cmath>
+
 #include "oracles/oracle.hpp"
 #include "oracles/slots.hpp"
 #include "oracles/standardizer.hpp"
-#include "support/limits.hpp"
 #include "support/outcome_range.hpp"
+#include "support/registry.hpp"
 
 namespace ocb {
 
+// Refuses a context that is not a vector of the settled width, and a model past the size limit.
+void admit_to_model(const Round& round, const ContextShape& shape, size_t slots,
+                    double bytes_per_slot);
+
 // A prediction is origin + weights . z, where z is the standardised context and a constant.
+// `Model` holds the weights and learns them, as LeastSquares does.
 //
 // When standardising, the prior expects the middle of the losses seen so far and not of the
 // bounds, so the outcome's units do not matter.
-template <class T>
+template <class Model>
 class LinearOracle : public Oracle {
+  using T = typename Model::Number;
+
  public:
-  void admit(const Round& round) override {
-    if (round.context.kind != ContextKind::dense) {
-      refuse("context: this oracle takes a vector of numbers or None; pass one number as [x], ",
-             "and a batch of vectors as a 2-D array");
-    }
-    shape_.check(round.context, {"context"});
-    const size_t width = round.context.features.size, slots = slots_.size_with(*round.actions);
-    const double bytes = static_cast<double>(slots) * bytes_per_action(width + 1);
-    if (bytes > kMostModelBytes) {
-      refuse(slots - 1, " actions with ", width, " features need ", bytes / (1 << 30),
-             " GiB, past the limit of ", kMostModelBytes >> 30,
-             " GiB for a model; use fewer features, or oracles.SGD, whose size is linear in them");
-    }
+  void admit(const Round& round) final {
+    admit_to_model(round, shape_, slots_.size_with(*round.actions),
+                   Model::bytes_per_slot(round.context.features.size + 1));
   }
 
-  void predict(const Round& round, double* losses) override { predict_within(round, 0, 1, losses); }
+  void predict(const Round& round, double* losses) override {
+    if (!started()) return std::fill(losses, losses + round.size(), origin_);
+    scores(round, origin_, 0, 1, losses);
+  }
+
+  void uncertainty(const Round& round, double* errors) override {
+    if (!started()) return std::fill(errors, errors + round.size(), 1.0);
+    standardizer_.apply(round.context.features.values, z_.data());
+    const uint32_t* slots = slots_.of(*round.actions);
+    const double most = half_life_ > 0 ? model_.leverage(Slots::kBlank, z_.data()) : HUGE_VAL;
+    for (size_t a = 0; a < round.size(); ++a) {
+      errors[a] =
+          std::sqrt(std::min(model_.leverage(slots[a], z_.data()) * growth(slots[a]), most));
+    }
+  }
 
   void update(const Round& round, size_t action, double loss, double weight) final {
-    if (!shape_.settled()) start(round.context, loss);
+    if (!started()) start(round.context, loss);
     uint32_t slot = slots_.of(*round.actions)[action];
     if (slot == Slots::kBlank) slot = enrol(*round.actions, action);
-    range_.include(loss);
+    ++outcomes_;
+    if (half_life_ > 0) {
+      if (updated_[slot] > 0) model_.forget(slot, growth(slot));
+      updated_[slot] = outcomes_;
+    }
     const double* x = round.context.features.values;
-    if (standardizer_.observe(x)) follow_outcomes();
+    const bool refreshed = standardizer_.observe(x);
     standardizer_.apply(x, z_.data());
-    step(slot, loss - origin_, weight);
+    learn(slot, loss, weight, refreshed);
   }
 
-  void exchange(Archive& archive) override {
+  void exchange(Archive& archive) final {
     archive(shape_);
-    if (!shape_.settled()) return;
-    archive(standardizer_, slots_, range_, origin_, weights_);
-    archive.expect(standardizer_.width() == shape_.width());
-    archive.expect(weights_.size() == slots_.size() * stride());
-    z_.resize(stride());
+    if (!started()) return;
+    archive(standardizer_, slots_, range_, origin_, outcomes_, updated_);
+    archive.expect(standardizer_.width() == shape_.width() && updated_.size() == slots_.size());
+    if (archive.loading()) build();
+    model_.exchange(archive, slots_.size());
   }
 
  protected:
-  explicit LinearOracle(bool standardize) : standardize_(standardize) {}
+  LinearOracle(const Settings& settings, bool standardize)
+      : standardize_(standardize), half_life_(settings.at("half_life")) {}
 
-  // `size` counts the constant.
-  virtual double bytes_per_action(size_t size) const = 0;
-  // Makes the state of one more slot, the blank one first.
-  virtual void add_slot() = 0;
-  // Learns that `z_` led to `target`.
-  virtual void step(uint32_t slot, double target, double weight) = 0;
-  // Adjusts a model as if the prior mean of its intercept had been higher by `shift` all along.
-  virtual void shift_prior(uint32_t slot, double shift) = 0;
+  // `size` counts the constant, which comes last.
+  virtual Model make_model(size_t size) const = 0;
 
-  // Leaves the round's features in `z_`, once there is a model.
-  void predict_within(const Round& round, double low, double high, double* losses) {
-    if (!shape_.settled()) return std::fill(losses, losses + round.size(), origin_);
+  // Learns that `z_` led to `loss`. Costly upkeep waits until the standardiser has `refreshed`.
+  virtual void learn(uint32_t slot, double loss, double weight, bool refreshed) {
+    range_.include(loss);
+    if (refreshed) model_.set_prior(range_.middle() - origin_);
+    model_.step(slot, z_.data(), loss - origin_, weight);
+  }
+
+  // Leaves the round's features in `z_`.
+  void scores(const Round& round, double origin, double low, double high, double* out) {
     standardizer_.apply(round.context.features.values, z_.data());
-    linear_kernels().of<T>().predict(weights_.data(), stride(), slots_.of(*round.actions),
-                                     round.size(), z_.data(), origin_, low, high, losses);
+    model_.weights().predict(slots_.of(*round.actions), round.size(), z_.data(), origin, low, high,
+                             out);
   }
 
   bool started() const { return shape_.settled(); }
-  size_t intercept() const { return shape_.width(); }
-  size_t stride() const { return padded<T>(shape_.width() + 1); }
-  T* weights(uint32_t slot) { return weights_.data() + slot * stride(); }
-  double prior_loss() { return origin_ + weights(Slots::kBlank)[intercept()]; }
 
+  Model model_;
   Slots slots_;
+  OutcomeRange range_;
+  double origin_ = 0.5;
   Aligned<T> z_;
 
  private:
+  void build() {
+    model_ = make_model(shape_.width() + 1);
+    z_.resize(model_.weights().stride());
+  }
+
   void start(const Context& context, double first_loss) {
     standardizer_ = Standardizer(context.features.size, standardize_);
     shape_.settle(context);
     // Weights then hold only differences between losses, which float32 resolves at any scale.
     if (standardize_) origin_ = first_loss;
-    z_.resize(stride());
-    weights_.resize(stride());
-    add_slot();
+    build();
+    model_.add_slot();
+    updated_.assign(1, 0);
   }
 
   uint32_t enrol(const ActionSet& actions, size_t action) {
-    const auto slot = static_cast<uint32_t>(slots_.size());
-    weights_.resize((slot + 1) * stride());
-    weights(slot)[intercept()] = weights(Slots::kBlank)[intercept()];
-    add_slot();
+    model_.add_slot();
+    updated_.push_back(0);
     return slots_.enrol(actions, action);
   }
 
-  void follow_outcomes() {
-    T& prior = weights(Slots::kBlank)[intercept()];
-    const auto wanted = static_cast<T>(range_.middle() - origin_);
-    if (wanted == prior) return;
-    for (uint32_t slot = 1; slot < slots_.size(); ++slot) shift_prior(slot, wanted - prior);
-    prior = wanted;
+  // How much less a slot's outcomes count now than when it last learned.
+  double growth(uint32_t slot) const {
+    if (half_life_ == 0) return 1;
+    return std::exp2(std::min(static_cast<double>(outcomes_ - updated_[slot]) / half_life_, 60.0));
   }
 
   bool standardize_;
+  double half_life_;  // in outcomes of any action; 0 for no forgetting
   ContextShape shape_;
   Standardizer standardizer_;
-  OutcomeRange range_;
-  double origin_ = 0.5;
-  Aligned<T> weights_;  // one row a slot
+  uint64_t outcomes_ = 0;
+  std::vector<uint64_t> updated_;  // by slot
 };
 
 }  // namespace ocb

@@ -21,6 +21,17 @@ class Oracle {
   // One loss in [0, 1] for each action, masked ones included. `losses` is padded.
   virtual void predict(const Round& round, double* losses) = 0;
 
+  // Predictions that lean towards the actions that are least known, for an automatic exploration
+  // setting to act on. They may leave [0, 1]. `plain` gets those of `predict`.
+  // False if the oracle has none, and `hopeful` was left alone.
+  virtual bool predict_hopefully(const Round& round, double* plain, double* /*hopeful*/) {
+    predict(round, plain);
+    return false;
+  }
+
+  // The standard error of each prediction, if outcomes had noise of standard deviation 1.
+  virtual void uncertainty(const Round&, double*) { refuse("this oracle has no uncertainty"); }
+
   virtual void update(const Round& round, size_t action, double loss, double weight) = 0;
 
   virtual void exchange(Archive& archive) = 0;

@@ -25,6 +25,8 @@ uint32_t Slots::enrol(const ActionSet& actions, size_t position) {
 void Slots::exchange(Archive& archive) {
   archive(keys_);
   if (!archive.loading()) return;
+  by_key_.clear();
+  found_.clear();
   for (uint32_t slot = 1; slot < size(); ++slot) {
     archive.expect(by_key_.emplace(keys_[slot - 1], slot).second);
   }

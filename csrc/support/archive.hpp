@@ -32,6 +32,8 @@ class Archive {
   void expect(bool holds) const {
     if (loading_ && !holds) refuse("the stored state is damaged or belongs to another model");
   }
+  // Whether that many bytes are left, so that a stored size may be trusted with memory.
+  bool could_hold(size_t size) const { return size <= unread_.size(); }
   void finish() const { expect(unread_.empty()); }
 
  private:
@@ -91,7 +93,7 @@ std::string state_of(Part& part) {
   return archive.written();
 }
 
-// `part` must be newly built, and is to be dropped if this throws.
+// `part` is to be dropped if this throws.
 template <class Part>
 void restore(Part& part, std::string_view state) {
   Archive archive(state);

@@ -11,22 +11,29 @@ from oraclecb.learners.elimination import (
 )
 from oraclecb.learners.epsilon_greedy import EpsilonGreedy
 from oraclecb.learners.exp4 import EXP4
+from oraclecb.learners.gaps import FALCON, FastCB, Softmax
 from oraclecb.learners.policy import Solution
 from oraclecb.learners.squarecb import SquareCB
+from oraclecb.learners.uncertain import LinUCB, ThompsonSampling
 from oraclecb.simulation import Run, simulate
 
 __all__ = [
     "EXP4",
+    "FALCON",
     "ILOVETOCONBANDITS",
     "Decision",
     "Decisions",
     "EpsilonGreedy",
+    "FastCB",
     "Learner",
+    "LinUCB",
     "PolicyElimination",
     "Run",
     "SoftPolicyElimination",
+    "Softmax",
     "Solution",
     "SquareCB",
+    "ThompsonSampling",
     "__version__",
     "kernels",
     "oracles",

@@ -22,13 +22,14 @@ cdef extern from "oracles/host.hpp" namespace "ocb":
         void admit(const Round&) except +
         Range context_range()
         void predict(const Round&, double*) except +
+        void uncertainty(const Round&, double*) except +
         void update(const Round&, size_t, double, double) except +
 
     ctypedef int (*HostPredict)(void*, const Round*, double*) except -1
     ctypedef int (*HostUpdate)(void*, const Round*, size_t, double, double) except -1
 
     cdef cppclass HostOracle(Oracle):
-        HostOracle(void*, HostPredict, HostUpdate)
+        HostOracle(void*, HostPredict, HostPredict, HostUpdate)
 
 
 cdef int check_number(const Range& allowed, double value, const char* name) except -1:
@@ -71,13 +72,22 @@ cdef class NativeOracle:
 
         `context` and `actions` are as for a learner's `choose`.
         """
+        return self.ask(context, actions, False)
+
+    def _uncertainty(self, context, actions):
+        return self.ask(context, actions, True)
+
+    cdef cnp.ndarray ask(self, context, actions, bint for_uncertainty):
         cdef Decision held = start_decision(context, Actions(actions), None, 0, 0)
         cdef Round round = held.native.round()
         cdef cnp.ndarray losses = new_array(cnp.NPY_DOUBLE, padded[float](round.size()))
         cdef Guard guard = self.enter()
         try:
             self.admit(round)
-            self.native.get().predict(round, doubles(losses))
+            if for_uncertainty:
+                self.native.get().uncertainty(round, doubles(losses))
+            else:
+                self.native.get().predict(round, doubles(losses))
         finally:
             guard.leave()
         return losses[:round.size()]
@@ -134,6 +144,12 @@ cdef int call_predict(void* oracle, const Round* round, double* losses) except -
     return read_per_action(result, "the result of oracle.predict", round.size(), losses)
 
 
+cdef int call_uncertainty(void* oracle, const Round* round, double* errors) except -1:
+    actions = actions_for_python(round)[:]
+    result = (<object>oracle).uncertainty(context_for_python(round.context), actions)
+    return read_per_action(result, "the result of oracle.uncertainty", round.size(), errors)
+
+
 cdef int call_update(
     void* oracle, const Round* round, size_t action, double loss, double weight
 ) except -1:
@@ -148,5 +164,5 @@ cdef shared_ptr[Oracle] to_oracle(object oracle) except *:
         (<NativeOracle>oracle).enter().leave()
         return (<NativeOracle>oracle).native
     return shared_ptr[Oracle](
-        <Oracle*>new HostOracle(<void*>oracle, call_predict, call_update)
+        <Oracle*>new HostOracle(<void*>oracle, call_predict, call_uncertainty, call_update)
     )

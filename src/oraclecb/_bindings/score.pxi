@@ -11,7 +11,8 @@ cdef extern from "learners/score.hpp" namespace "ocb":
 
     cdef cppclass NativeScoreLearner "ocb::ScoreLearner"(NativeLearner):
         NativeScoreLearner(shared_ptr[Oracle]) except +
-        void steer(shared_ptr[Rule], shared_ptr[Schedule])
+        void steer(shared_ptr[Rule], shared_ptr[Schedule], bint)
+        void act_by_epochs(shared_ptr[Oracle])
         void expected_losses(Job&, Agent&, Rounds&, double*) except +
 
 
@@ -20,21 +21,31 @@ cdef class ScoreLearner(Learner):
 
     cdef NativeScoreLearner* score
     cdef readonly object _oracle
-    cdef object schedule
+    cdef object schedule, snapshot
 
-    def _assemble(self, Actions actions, tuple bounds, oracle, tuple rule, object schedule):
+    def _assemble(
+        self, Actions actions, tuple bounds, oracle, tuple rule, schedule, bint hopeful
+    ):
         cdef NativeScoreLearner* score = new NativeScoreLearner(to_oracle(oracle))
         cdef shared_ptr[NativeLearner] native = shared_ptr[NativeLearner](<NativeLearner*>score)
-        score.steer(to_rule(rule), to_schedule(schedule))
+        score.steer(to_rule(rule), to_schedule(schedule), hopeful)
         # `bandit.oracle` shares the model with the learner, so it shares the guard too.
         guard = (<NativeOracle>oracle).guard if isinstance(oracle, NativeOracle) else Guard()
         self.start(native, guard, actions, bounds, "score")
         self.score, self._oracle, self.schedule = score, oracle, schedule
 
-    def _steer(self, tuple rule, object schedule):
+    def _act_by_epochs(self, NativeOracle snapshot):
+        cdef shared_ptr[Oracle] twin
+        self.built()
+        if snapshot is not None:
+            twin = to_oracle(snapshot)
+        self.score.act_by_epochs(twin)
+        self.snapshot = snapshot
+
+    def _steer(self, tuple rule, object schedule, bint hopeful):
         self.enter()
         try:
-            self.score.steer(to_rule(rule), to_schedule(schedule))
+            self.score.steer(to_rule(rule), to_schedule(schedule), hopeful)
             self.schedule = schedule
         finally:
             self.guard.leave()

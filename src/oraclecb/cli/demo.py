@@ -12,8 +12,11 @@ from oraclecb._settings import integer
 _DIGITS = 10
 _TREES = ocb.policies.Trees(_DIGITS, depth=2)
 _LEARNERS: dict[str, Callable[[int], ocb.Learner]] = {
+    "SquareCB, Auto (the default)": lambda seed: ocb.SquareCB(_DIGITS, seed=seed),
     "SquareCB, Ridge": lambda seed: ocb.SquareCB(_DIGITS, ocb.oracles.Ridge(), seed=seed),
     "SquareCB, SGD": lambda seed: ocb.SquareCB(_DIGITS, ocb.oracles.SGD(), seed=seed),
+    "LinUCB": lambda seed: ocb.LinUCB(_DIGITS, seed=seed),
+    "ThompsonSampling": lambda seed: ocb.ThompsonSampling(_DIGITS, seed=seed),
     "ILOVETOCONBANDITS, Trees": lambda seed: ocb.ILOVETOCONBANDITS(_DIGITS, _TREES, seed=seed),
     "EpsilonGreedy, Trees": lambda seed: ocb.EpsilonGreedy(_DIGITS, _TREES, seed=seed),
 }

@@ -8,9 +8,8 @@ from oraclecb._action import ActionsLike
 from oraclecb._settings import Setting, one_of
 from oraclecb.learners.base import Learner
 from oraclecb.learners.policy import MixtureLearner, Plan, Solution, class_size
-from oraclecb.learners.regression import RegressionLearner
+from oraclecb.learners.regression import Exploration, RegressionLearner
 from oraclecb.learners.schedules import (
-    Part,
     Schedule,
     ScheduleLike,
     fixed_or_function,
@@ -87,8 +86,8 @@ def _epsilon(settings: Mapping[str, Any]) -> Schedule:
 
 
 class _OverRegression(EpsilonGreedy, RegressionLearner):
-    def _exploration(self, settings: Mapping[str, Any]) -> tuple[Part, Schedule]:
-        return ("epsilon_greedy", {}), _epsilon(settings)
+    def _exploration(self, settings: Mapping[str, Any]) -> Exploration:
+        return Exploration(("epsilon_greedy", {}), _epsilon(settings))
 
 
 class _OverErm(EpsilonGreedy, MixtureLearner):

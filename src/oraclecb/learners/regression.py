@@ -1,15 +1,24 @@
 """The base of the learners that put an exploration rule over a regression oracle."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from oraclecb import _core
 from oraclecb._action import ActionsLike
 from oraclecb._settings import Setting
 from oraclecb.learners.base import Learner, common_settings
 from oraclecb.learners.schedules import Part, Schedule
+from oraclecb.oracles._auto import Auto
 from oraclecb.oracles._base import Oracle, adopt
-from oraclecb.oracles._linear import RidgeOrSGD
+
+
+class Exploration(NamedTuple):
+    """How predictions become a distribution."""
+
+    rule: Part
+    schedule: Schedule
+    # Whether to act on the hopeful predictions of an oracle that has them.
+    hopeful: bool = False
 
 
 class RegressionLearner(_core.ScoreLearner, Learner):
@@ -19,7 +28,7 @@ class RegressionLearner(_core.ScoreLearner, Learner):
 
     def _start(self, actions: Any, oracle: Any, seed: Any, bounds: Any, **exploration: Any) -> None:
         offered = None if actions is None else _core.Actions(actions)
-        own = RidgeOrSGD() if oracle is None else adopt(oracle)
+        own = self._adopt(oracle)
         settings = {
             "actions": None if offered is None else offered.given(),
             # A native oracle's state is part of the learner's.
@@ -30,14 +39,27 @@ class RegressionLearner(_core.ScoreLearner, Learner):
         self._assemble(offered, settings["bounds"], own, *self._exploration(settings))
         self._keep(settings)
 
+    def _adopt(self, oracle: object) -> Any:
+        return Auto() if oracle is None else adopt(oracle)
+
     @property
     def oracle(self) -> Any:
         """The oracle in use: the learner's own copy of a native one, or the caller's object."""
         return self._oracle
 
-    def _exploration(self, settings: Mapping[str, Any]) -> tuple[Part, Schedule]:
+    def _exploration(self, settings: Mapping[str, Any]) -> Exploration:
         """The rule and the schedule of its strength, from settings that are yet to be checked."""
         raise NotImplementedError
 
     def _adjust(self, settings: Mapping[str, Any]) -> None:
         self._steer(*self._exploration(settings))
+
+
+def is_hopeful(oracle: object) -> bool:
+    """Whether an oracle, or the default for None, does some of the exploring itself."""
+    return oracle is None or isinstance(oracle, Auto)
+
+
+def automatic_gamma(hopeful: bool) -> Part:
+    """c sqrt(N t) / sigma, where sigma is the oracle's observed error."""
+    return "over_error", {"scale": 120.0 if hopeful else 8.0}

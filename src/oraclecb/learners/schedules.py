@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
 
-from oraclecb._settings import integer, number
+from oraclecb._settings import integer, number, one_of
 
 # What a user gives: a number, the name of a rule, or a function of the round.
 ScheduleLike: TypeAlias = float | str | Callable[[int], float]
@@ -19,6 +19,14 @@ def fixed_or_function(name: str, value: Any, high: float = math.inf) -> Schedule
     if callable(value):
         return partial(_checked_call, name, value, high)
     return "constant", {"value": number(name, value, 0, high)}
+
+
+def given_or(name: str, value: Any, automatic: Part) -> Schedule:
+    """As `fixed_or_function`, with `automatic` for "auto"."""
+    if not isinstance(value, str):
+        return fixed_or_function(name, value)
+    one_of(name, value, "auto")
+    return automatic
 
 
 def _checked_call(name: str, function: Callable[[int], Any], high: float, round: int) -> float:

@@ -6,18 +6,15 @@ from typing import Any
 
 from oraclecb._action import ActionsLike
 from oraclecb._settings import Setting, number, one_of
-from oraclecb.learners.regression import RegressionLearner
+from oraclecb.learners.regression import Exploration, RegressionLearner, automatic_gamma, is_hopeful
 from oraclecb.learners.schedules import (
     Part,
-    Schedule,
     ScheduleLike,
     fixed_or_function,
     needed,
     optional_count,
 )
 from oraclecb.oracles import ExponentialWeights, RegressionOracle
-
-_AUTO_SCALE = 8.0
 
 
 class SquareCB(RegressionLearner):
@@ -29,6 +26,7 @@ class SquareCB(RegressionLearner):
     Args:
         actions: A count or a list of ids; None if every call brings its own.
         oracle: A native oracle, which is copied, or any object with `predict` and `update`.
+            By default `oracles.Auto()`.
         gamma: Larger is greedier. A number; a function of the round, counted from 1; "auto",
             which grows as sqrt(N t) over the oracle's observed error; or "theory".
         distribution: "inverse_gap", or "log_barrier" for 1 / (lambda + gamma * gap), with lambda
@@ -72,7 +70,7 @@ class SquareCB(RegressionLearner):
             horizon=horizon,
         )
 
-    def _exploration(self, settings: Mapping[str, Any]) -> tuple[Part, Schedule]:
+    def _exploration(self, settings: Mapping[str, Any]) -> Exploration:
         kind = one_of("distribution", settings["distribution"], "inverse_gap", "log_barrier")
         rule: Part = (kind, {})
         gamma, bound = settings["gamma"], settings["regret_bound"]
@@ -80,13 +78,14 @@ class SquareCB(RegressionLearner):
         if bound is not None:
             bound = number("regret_bound", bound, 1e-100)
         if not isinstance(gamma, str):
-            return rule, fixed_or_function("gamma", gamma)
+            return Exploration(rule, fixed_or_function("gamma", gamma))
         if one_of("gamma", gamma, "auto", "theory") == "auto":
-            return rule, ("over_error", {"scale": _AUTO_SCALE})
+            return Exploration(rule, automatic_gamma(is_hopeful(oracle)), hopeful=True)
         if bound is None:
             if not isinstance(oracle, ExponentialWeights):
                 raise ValueError('gamma="theory" needs regret_bound')
             rounds = needed("horizon or regret_bound", horizon, 'gamma="theory"')
             bound = max(math.log(oracle.size) / (2 * rounds), 1e-100)
         factor, offset = (8, 0) if kind == "inverse_gap" else (4, 1)
-        return rule, ("root_of_actions", {"scale": math.sqrt(factor / bound), "offset": offset})
+        scale = math.sqrt(factor / bound)
+        return Exploration(rule, ("root_of_actions", {"scale": scale, "offset": offset}))

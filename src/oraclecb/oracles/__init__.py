@@ -1,8 +1,18 @@
 """Regression oracles: online predictors of each action's loss."""
 
 from oraclecb._action import Action
+from oraclecb.oracles._auto import Auto
 from oraclecb.oracles._base import Oracle, RegressionOracle
 from oraclecb.oracles._finite import ExponentialWeights
-from oraclecb.oracles._linear import SGD, Ridge
+from oraclecb.oracles._linear import SGD, Logistic, Ridge
 
-__all__ = ["SGD", "Action", "ExponentialWeights", "Oracle", "RegressionOracle", "Ridge"]
+__all__ = [
+    "SGD",
+    "Action",
+    "Auto",
+    "ExponentialWeights",
+    "Logistic",
+    "Oracle",
+    "RegressionOracle",
+    "Ridge",
+]

@@ -3,12 +3,20 @@
 import copy
 from typing import Any, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from oraclecb import _core
+from oraclecb._action import ActionsLike
 from oraclecb._settings import Configured
 
 
 class RegressionOracle(Protocol):
-    """Any object with these two methods serves as a learner's oracle."""
+    """Any object with these two methods serves as a learner's oracle.
+
+    `LinUCB` and `ThompsonSampling` also need `uncertainty(context, actions)`, which gives each
+    prediction's standard error, were the outcomes' noise 1.
+    """
 
     def predict(self, context: Any, actions: Any, /) -> Any:
         """One loss for each `Action` in the list `actions`; values are clipped to [0, 1]."""
@@ -22,6 +30,14 @@ class Oracle(_core.NativeOracle, Configured):
 
     def _untrained(self) -> "Oracle":
         return type(self)(**self._settings)
+
+
+class UncertainOracle(Oracle):
+    """A native oracle that also knows how sure it is."""
+
+    def uncertainty(self, context: Any, actions: ActionsLike) -> NDArray[np.float64]:
+        """Each prediction's standard error, were the outcomes' noise 1: (N,) float64."""
+        return self._uncertainty(context, actions)
 
 
 def adopt(oracle: object) -> Any:

@@ -1,10 +1,20 @@
 """Oracles with one linear model for each action."""
 
 from oraclecb._settings import Setting, flag, number
-from oraclecb.oracles._base import Oracle
+from oraclecb.oracles._base import UncertainOracle
 
 
-class Ridge(Oracle):
+class _Linear(UncertainOracle):
+    half_life = Setting[float | None]()
+
+    def _build(self, kind: str, half_life: float | None, **settings: float) -> None:
+        if half_life is not None:
+            half_life = number("half_life", half_life, 1)
+        self._settings = {**settings, "half_life": half_life}
+        self._assemble(kind, {**settings, "half_life": half_life or 0})
+
+
+class Ridge(_Linear):
     """Ridge regression for each action, with an intercept, by recursive least squares.
 
     A round costs O(N d + d^2) for N actions and d features; memory is O(N d^2).
@@ -18,6 +28,8 @@ class Ridge(Oracle):
         vaw: Predict as Vovk, Azoury and Warmuth do, shrinking towards the prior where the context
             is unfamiliar. With `standardize=False` this has a regret bound for any sequence.
             A round then costs O(N d^2).
+        half_life: To follow a changing world: an outcome counts half as much once this many more,
+            of any action, have been learned. By default nothing is forgotten.
     """
 
     penalty = Setting[float]()
@@ -25,19 +37,25 @@ class Ridge(Oracle):
     vaw = Setting[bool]()
 
     def __init__(
-        self, *, penalty: float | None = None, standardize: bool = True, vaw: bool = False
-    ):
+        self,
+        *,
+        penalty: float | None = None,
+        standardize: bool = True,
+        vaw: bool = False,
+        half_life: float | None = None,
+    ) -> None:
         if penalty is None:
             penalty = 4.0 if standardize else 1.0
-        self._settings = {
-            "penalty": number("penalty", penalty, 1e-12, 1e12),
-            "standardize": flag("standardize", standardize),
-            "vaw": flag("vaw", vaw),
-        }
-        self._assemble("ridge", self._settings)
+        self._build(
+            "ridge",
+            half_life,
+            penalty=number("penalty", penalty, 1e-12, 1e12),
+            standardize=flag("standardize", standardize),
+            vaw=flag("vaw", vaw),
+        )
 
 
-class SGD(Oracle):
+class SGD(_Linear):
     """Linear regression for each action, by adaptive gradient descent on standardised features.
 
     Each feature has its own decaying rate, and steps are implicit, so none overshoots. The units
@@ -45,18 +63,28 @@ class SGD(Oracle):
 
     Args:
         learning_rate: A multiplier on the rates, which are otherwise set from the feature count.
+        half_life: As for `Ridge`.
     """
 
     learning_rate = Setting[float]()
 
-    def __init__(self, *, learning_rate: float = 1.0):
-        self._settings = {"learning_rate": number("learning_rate", learning_rate, 1e-6, 1e6)}
-        self._assemble("sgd", self._settings)
+    def __init__(self, *, learning_rate: float = 1.0, half_life: float | None = None) -> None:
+        rate = number("learning_rate", learning_rate, 1e-6, 1e6)
+        self._build("sgd", half_life, learning_rate=rate)
 
 
-class RidgeOrSGD(Oracle):
-    """`Ridge`, or `SGD` where the first context has over 300 features or Ridge would pass 1 GB."""
+class Logistic(_Linear):
+    """Logistic regression for each action on standardised features, by online Newton steps.
 
-    def __init__(self) -> None:
-        self._settings = {}
-        self._assemble("by_width", {**Ridge()._settings, **SGD()._settings})
+    The link runs from the lowest to the highest loss seen, so it suits outcomes with two values,
+    such as clicks, in any units. Time and memory are as for `Ridge`.
+
+    Args:
+        penalty: The precision of the prior on each coefficient.
+        half_life: As for `Ridge`.
+    """
+
+    penalty = Setting[float]()
+
+    def __init__(self, *, penalty: float = 2.0, half_life: float | None = None) -> None:
+        self._build("logistic", half_life, penalty=number("penalty", penalty, 1e-12, 1e12))

@@ -1,0 +1,113 @@
+#include "kernels/neighbours.hpp"
+
+#include "kernels/simd.hpp"
+
+namespace ocb::OCB_PATH {
+namespace {
+
+using Shorts = Vec<int16_t>;
+using Longs = Vec<uint64_t>;
+constexpr size_t kShorts = kLanes<int16_t>, kParts = kGroupPoints / kShorts;
+constexpr int16_t kFarthest = 0x7fff;
+
+OCB_INLINE Shorts nearer(Shorts a, Shorts b) { return a < b ? a : b; }
+
+void encode(const float* __restrict z, const float* __restrict scales, size_t stride,
+            uint8_t* __restrict codes) {
+  for (size_t at = 0; at < stride; at += kLanes<float>) {
+    const F32 code =
+        clip(fma(load(z + at), load(scales + at), splat(128.5f)), F32{}, splat(255.0f));
+    const auto bytes = __builtin_convertvector(__builtin_convertvector(code, Vec<int32_t>),
+                                               Vec<uint8_t, kLanes<float>>);
+    __builtin_memcpy(codes + at, &bytes, sizeof bytes);
+  }
+}
+
+// Distances come out interleaved: entry 4 i + k of a group belongs to its point 8 k + i.
+constexpr size_t point_of(size_t entry) { return entry / 32 * 32 + entry % 4 * 8 + entry % 32 / 4; }
+
+// The distances to one vector's worth of a group's points.
+OCB_INLINE Shorts measure(const uint8_t* group, size_t runs, const uint8_t* query) {
+  Longs sums[4] = {};
+  for (size_t run = 0; run < runs; ++run) {
+    uint64_t word;
+    __builtin_memcpy(&word, query + run * kRunBytes, kRunBytes);
+    const auto wanted = reinterpret_cast<Vec<uint8_t>>(splat(word));
+    OCB_UNROLL for (size_t k = 0; k < 4; ++k) {
+      sums[k] += byte_distances(load(group + (run * kGroupPoints + 8 * k) * kRunBytes), wanted);
+    }
+  }
+  const auto packed =
+      reinterpret_cast<Vec<uint16_t>>(sums[0] | sums[1] << 16 | sums[2] << 32 | sums[3] << 48);
+  constexpr uint16_t kMost = kFarthest - 1;
+  return reinterpret_cast<Shorts>(packed < kMost ? packed : splat(kMost));
+}
+
+// One more than the `wanted`-th least of the 32 values.
+OCB_INLINE int16_t threshold(const Shorts (&least)[kParts], size_t wanted) {
+  int16_t values[kGroupPoints];
+  __builtin_memcpy(values, least, sizeof values);
+  Shorts limit = splat(kFarthest);
+  for (const Shorts& part : least) {
+    Shorts rank{};
+    OCB_UNROLL for (int16_t value : values) rank -= splat(value) <= part;
+    limit = nearer(limit, rank >= static_cast<int16_t>(wanted) ? part : splat(kFarthest));
+  }
+  const int16_t found = fold(limit, [](Shorts a, Shorts b) { return nearer(a, b); })[0];
+  return found == kFarthest ? found : static_cast<int16_t>(found + 1);
+}
+
+void nearest(const uint8_t* points, size_t count, size_t runs, const uint8_t* query, size_t wanted,
+             int16_t* scratch, Neighbours& found) {
+  // The least distance in each of 32 interleaved classes of points gives a threshold that few
+  // more than the wanted number pass, with no sorting.
+  Shorts least[kParts];
+  for (Shorts& part : least) part = splat(kFarthest);
+  const size_t entries = (count + kGroupPoints - 1) / kGroupPoints * kGroupPoints;
+  for (size_t first = 0; first < entries; first += kGroupPoints) {
+    OCB_UNROLL for (size_t part = 0; part < kParts; ++part) {
+      Shorts distances =
+          measure(points + first * runs * kRunBytes + part * sizeof(Shorts), runs, query);
+      if (first + kGroupPoints > count) {
+        const Shorts entry = lane_numbers<int16_t>() + static_cast<int16_t>(part * kShorts);
+        const Shorts point = (entry & 3) << 3 | entry >> 2;
+        distances = point < static_cast<int16_t>(count - first) ? distances : splat(kFarthest);
+      }
+      store(scratch + first + part * kShorts, distances);
+      least[part] = nearer(least[part], distances);
+    }
+  }
+  const Shorts limit = splat(threshold(least, wanted));
+
+  // Hits are rare and scattered, so their vectors are first listed without a branch.
+  uint32_t hits[kMostNeighbours + 1], starts[kMostNeighbours + 1];
+  size_t listed = 0;
+  for (size_t at = 0; at < entries; at += kShorts) {
+    hits[listed] = lanes_below(load(scratch + at), limit);
+    starts[listed] = static_cast<uint32_t>(at);
+    listed += hits[listed] != 0;
+    if (listed == kMostNeighbours) break;
+  }
+  size_t taken = 0;
+  int16_t closest = kFarthest;
+  for (size_t i = 0; i < listed && taken < kMostNeighbours; ++taken) {
+    const size_t entry = starts[i] + __builtin_ctz(hits[i]) / kBitsPerShort;
+    found.points[taken] = static_cast<uint32_t>(point_of(entry));
+    found.distances[taken] = scratch[entry];
+    closest = scratch[entry] < closest ? scratch[entry] : closest;
+    hits[i] &= hits[i] - 1;
+    i += hits[i] == 0;
+  }
+  found.count = taken;
+  for (size_t at = 0; at < taken; at += kLanes<float>) {
+    const F32 ratio = (closest + 1.0f) / (load(found.distances + at) + 1.0f), wide = ratio * ratio;
+    store(found.wide_weights + at, wide);
+    store(found.near_weights + at, wide * wide * wide);
+  }
+}
+
+}  // namespace
+
+const NeighbourKernels neighbour_kernels = {encode, nearest};
+
+}  // namespace ocb::OCB_PATH

@@ -1,0 +1,86 @@
+#include "oracles/auto/memory.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace ocb {
+namespace {
+
+// Five standard deviations fill a signed byte.
+constexpr float kCodesPerDeviation = 25;
+constexpr size_t kMostPoints = 8192, kMostBytes = 131072, kNeighbours = 12;
+
+}  // namespace
+
+Memory::Memory(size_t width)
+    : width_(width), runs_((width + kRunBytes - 1) / kRunBytes), scales_(padded<float>(width)) {
+  // A search reads every point, so their total size sets its time.
+  const size_t fit = kMostBytes / std::max<size_t>(runs_ * kRunBytes, 1);
+  capacity_ = width ? std::min(fit, kMostPoints) / kGroupPoints * kGroupPoints : 0;
+  std::fill_n(scales_.begin(), width, kCodesPerDeviation);
+  fixed_scales_ = scales_;
+  decoded_.resize(stride());
+  codes_.resize(stride());
+  distances_.resize(capacity_);
+}
+
+const Neighbours& Memory::nearest(const float* z) {
+  found_.count = 0;
+  if (episodes_.empty()) return found_;
+  neighbour_kernels().encode(z, scales_.data(), stride(), codes_.data());
+  neighbour_kernels().nearest(points_.data(), episodes_.size(), runs_, codes_.data(), kNeighbours,
+                              distances_.data(), found_);
+  return found_;
+}
+
+void Memory::remember(const float* z, Episode episode) {
+  if (capacity_ == 0) return;
+  if (!full()) {
+    episodes_.emplace_back();
+    contexts_.resize(episodes_.size() * stride());
+  }
+  episodes_[next_] = episode;
+  neighbour_kernels().encode(z, fixed_scales_.data(), stride(), &contexts_[next_ * stride()]);
+  index(next_);
+  next_ = next_ + 1 == capacity_ ? 0 : next_ + 1;
+}
+
+void Memory::index(size_t point) {
+  const uint8_t* stored = &contexts_[point * stride()];
+  float* z = decoded_.data();
+  for (size_t i = 0, count = stride(); i < count; ++i)
+    z[i] = (stored[i] - 128) / kCodesPerDeviation;
+  neighbour_kernels().encode(z, scales_.data(), stride(), codes_.data());
+  const size_t group_bytes = runs_ * kGroupPoints * kRunBytes, group = point / kGroupPoints;
+  if (points_.size() < (group + 1) * group_bytes) points_.resize((group + 1) * group_bytes);
+  uint8_t* to = &points_[group * group_bytes + point % kGroupPoints * kRunBytes];
+  for (size_t run = 0; run < runs_; ++run) {
+    std::copy_n(&codes_[run * kRunBytes], kRunBytes, to + run * kGroupPoints * kRunBytes);
+  }
+}
+
+void Memory::focus(const float* relevance) {
+  // A linear fit misses features that matter only in other ways, so each keeps a share.
+  const float floor = 0.7f * std::accumulate(relevance, relevance + width_, 0.0f) / width_;
+  if (!(floor > 0 && std::isfinite(floor))) return;
+  const float most = floor + *std::max_element(relevance, relevance + width_);
+  for (size_t i = 0; i < width_; ++i) {
+    scales_[i] = 1.5f * kCodesPerDeviation * (relevance[i] + floor) / most;
+  }
+  for (size_t point = 0; point < episodes_.size(); ++point) index(point);
+}
+
+void Memory::exchange(Archive& archive, size_t slots) {
+  archive(next_, episodes_, contexts_, scales_);
+  if (!archive.loading()) return;
+  archive.expect(scales_.size() == fixed_scales_.size() && episodes_.size() <= capacity_);
+  archive.expect(contexts_.size() == episodes_.size() * stride());
+  archive.expect(full() ? next_ < std::max<size_t>(capacity_, 1) : next_ == episodes_.size());
+  for (size_t point = 0; point < episodes_.size(); ++point) {
+    archive.expect(episodes_[point].slot < slots);
+    index(point);
+  }
+}
+
+}  // namespace ocb

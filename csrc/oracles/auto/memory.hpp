@@ -1,0 +1,51 @@
+// A bounded memory of recent rounds, searched by how like the present context theirs were.
+#pragma once
+
+#include <vector>
+
+#include "kernels/neighbours.hpp"
+#include "support/aligned.hpp"
+#include "support/archive.hpp"
+
+namespace ocb {
+
+class Memory {
+ public:
+  struct Episode {
+    uint32_t slot;
+    float loss, weight;
+
+    void exchange(Archive& archive) { archive(slot, loss, weight); }
+  };
+
+  Memory() = default;
+  // For standardised contexts of `width` features, padded.
+  explicit Memory(size_t width);
+
+  const Neighbours& nearest(const float* z);
+  const Episode& operator[](size_t point) const { return episodes_[point]; }
+  bool full() const { return episodes_.size() == capacity_; }
+
+  // Once it is full, this replaces the oldest.
+  void remember(const float* z, Episode episode);
+  // Makes distances count each feature in line with its relevance, which is not negative.
+  void focus(const float* relevance);
+
+  void exchange(Archive& archive, size_t slots);
+
+ private:
+  size_t stride() const { return scales_.size(); }
+  void index(size_t point);
+
+  size_t width_ = 0, runs_ = 0, capacity_ = 0, next_ = 0;
+  std::vector<Episode> episodes_;
+  std::vector<uint8_t> contexts_;  // coded on the fixed scale; one row a point
+  Aligned<float> scales_;          // from standard deviations to the codes that are searched
+  Aligned<uint8_t> points_;
+  Aligned<float> fixed_scales_, decoded_;
+  Aligned<uint8_t> codes_;
+  Aligned<int16_t> distances_;
+  Neighbours found_{};
+};
+
+}  // namespace ocb

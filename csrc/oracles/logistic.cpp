@@ -1,0 +1,57 @@
+// Online logistic regression for each action, with the link stretched over the losses seen.
+#include "oracles/least_squares.hpp"
+#include "oracles/linear.hpp"
+
+namespace ocb {
+namespace {
+
+class Logistic final : public LinearOracle<LeastSquares<double>> {
+ public:
+  explicit Logistic(const Settings& settings)
+      : LinearOracle(settings, true), penalty_(settings.at("penalty")) {}
+
+  void predict(const Round& round, double* losses) override {
+    if (!started()) return LinearOracle::predict(round, losses);
+    scores(round, 0, -kLargestLogit, kLargestLogit, losses);
+    for (size_t a = 0; a < round.size(); ++a) {
+      losses[a] = std::min(range_.low() + range_.span() * sigmoid(losses[a]), 1.0);
+    }
+  }
+
+  // The logit's error, times the link's slope, over the noise of an outcome with that chance.
+  void uncertainty(const Round& round, double* errors) override {
+    LinearOracle::uncertainty(round, errors);
+    if (!started()) return;
+    double* logits = room(logits_, round.size());
+    scores(round, 0, -kLargestLogit, kLargestLogit, logits);
+    for (size_t a = 0; a < round.size(); ++a) errors[a] /= 2 * std::cosh(logits[a] / 2);
+  }
+
+ private:
+  static constexpr double kLargestLogit = 30;
+
+  LeastSquares<double> make_model(size_t size) const override {
+    return {size, size - 1, penalty_, penalty_ / 8};
+  }
+
+  void learn(uint32_t slot, double loss, double weight, bool) override {
+    // Until two losses differ, they are learned as the low end. If they were the high end,
+    // the link's symmetry puts that right.
+    Rows<double>& weights = model_.weights();
+    if (range_.span() == 0 && loss < range_.high()) {
+      std::transform(weights[0], weights[weights.count()], weights[0], std::negate());
+    }
+    range_.include(loss);
+    const double outcome = range_.span() > 0 ? (loss - range_.low()) / range_.span() : 0;
+    const double logit = array_kernels().dot(weights[slot], z_.data(), z_.size());
+    logistic_step(model_, slot, z_.data(), logit, sigmoid(logit), outcome, weight);
+  }
+
+  double penalty_;
+  Aligned<double> logits_;
+};
+
+[[maybe_unused]] const bool registered = Registry<Oracle>::add<Logistic>("logistic");
+
+}  // namespace
+}  // namespace ocb

@@ -1,0 +1,80 @@
+"""The learners that explore by their oracle's uncertainty."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from oraclecb._action import ActionsLike
+from oraclecb._settings import Setting, integer
+from oraclecb.learners.regression import Exploration, RegressionLearner
+from oraclecb.learners.schedules import ScheduleLike, given_or
+from oraclecb.oracles import RegressionOracle, Ridge
+
+
+class _Uncertain(RegressionLearner):
+    alpha = Setting[ScheduleLike](adjustable=True)
+
+    def _adopt(self, oracle: object) -> Any:
+        own = Ridge() if oracle is None else super()._adopt(oracle)
+        if not callable(getattr(own, "uncertainty", None)):
+            raise TypeError(f"oracle needs the method uncertainty, which {oracle!r} lacks")
+        return own
+
+
+class LinUCB(_Uncertain):
+    """The action with the least predicted loss less alpha times its uncertainty (Li et al., 2010).
+
+    It plays that action with probability 1, shared among ties, so its logs cannot evaluate other
+    policies. `Ridge(standardize=False)` gives the textbook form, with its prior at 1/2.
+
+    Args:
+        actions: A count or a list of ids; None if every call brings its own.
+        oracle: One with `uncertainty`; by default `Ridge()`.
+        alpha: A number, a function of the round, or "auto" for the oracle's observed error.
+        seed: An integer, or None for a fresh random stream.
+        bounds: The lowest and highest outcome that can occur.
+    """
+
+    def __init__(
+        self,
+        actions: ActionsLike | None,
+        oracle: RegressionOracle | None = None,
+        alpha: ScheduleLike = "auto",
+        *,
+        seed: int | None = None,
+        bounds: tuple[float, float] = (0.0, 1.0),
+    ) -> None:
+        self._start(actions, oracle, seed, bounds, alpha=alpha)
+
+    def _exploration(self, settings: Mapping[str, Any]) -> Exploration:
+        alpha = given_or("alpha", settings["alpha"], ("times_error", {"scale": 1}))
+        return Exploration(("optimism", {}), alpha)
+
+
+class ThompsonSampling(_Uncertain):
+    """Each action about as often as it is the best under the posterior (Agrawal and Goyal, 2013).
+
+    Each round takes `samples` normal draws of every action's loss, with the deviation alpha times
+    its uncertainty. An action's probability is exactly its share of the wins, and may be 0.
+
+    The other arguments are as for `LinUCB`; "auto" is 0.6 of the oracle's observed error.
+    `samples` is rounded up to a multiple of 16, and is at most 4,096.
+    """
+
+    samples = Setting[int](adjustable=True)
+
+    def __init__(
+        self,
+        actions: ActionsLike | None,
+        oracle: RegressionOracle | None = None,
+        alpha: ScheduleLike = "auto",
+        *,
+        samples: int = 128,
+        seed: int | None = None,
+        bounds: tuple[float, float] = (0.0, 1.0),
+    ) -> None:
+        self._start(actions, oracle, seed, bounds, alpha=alpha, samples=samples)
+
+    def _exploration(self, settings: Mapping[str, Any]) -> Exploration:
+        alpha = given_or("alpha", settings["alpha"], ("times_error", {"scale": 0.6}))
+        samples = integer("samples", settings["samples"], 1, 4096)
+        return Exploration(("thompson", {"samples": samples}), alpha)
