@@ -35,17 +35,25 @@ class Thompson final : public Rule {
         winners_(lowest_.size()) {}
 
  private:
+  // In the precision of the samples: what it cannot tell apart must count as a tie.
+  struct Posterior {
+    float mean, spread;
+
+    bool operator==(const Posterior&) const = default;
+  };
+
   void distribute(const Scores& scores, double* probabilities) override {
     const Round& round = scores.round;
     double* errors = room(errors_, round.size());
     scores.oracle.uncertainty(round, errors);
-    count_wins(scores, errors);
+    find_posteriors(scores, errors);
+    count_wins(round);
     // Actions that the model cannot tell apart pool their wins, so ties stay exact.
     std::fill_n(probabilities, round.size(), 0.0);
     for (size_t winner = 0; winner < round.size(); ++winner) {
       if (wins_[winner] == 0) continue;
       const auto alike = [&](size_t a) {
-        return scores.losses[a] == scores.losses[winner] && errors[a] == errors[winner];
+        return round.offers(a) && posteriors_[a] == posteriors_[winner];
       };
       size_t count = 0, wins = 0;
       for (size_t a = 0; a < round.size(); ++a) {
@@ -59,21 +67,27 @@ class Thompson final : public Rule {
     }
   }
 
-  // The samples depend only on the round's number and the action's id. Asking for probabilities
-  // therefore changes nothing, and neither does the order of the actions.
-  void count_wins(const Scores& scores, const double* errors) {
+  void find_posteriors(const Scores& scores, const double* errors) {
     const Round& round = scores.round;
     const double least = array_kernels().least(scores.losses, round.size());
     const auto scaled = [&](double loss) {
       return static_cast<float>(std::min(loss / scores.range.scale(), 1e30));
     };
+    posteriors_.resize(round.size());
+    for (size_t a = 0; a < round.size(); ++a) {
+      posteriors_[a] = {scaled(scores.losses[a] - least), scaled(scores.setting * errors[a])};
+    }
+  }
+
+  // The samples depend only on the round's number and the action's id. Asking for probabilities
+  // therefore changes nothing, and neither does the order of the actions.
+  void count_wins(const Round& round) {
     std::fill(lowest_.begin(), lowest_.end(), HUGE_VALF);
     for (uint32_t a = 0; a < round.size(); ++a) {
       if (!round.offers(a)) continue;
       const float* noise = draws_ + hash_pair(round.number, round.actions->key(a)) % kStarts;
-      explore_kernels().keep_lower(scaled(scores.losses[a] - least),
-                                   scaled(scores.setting * errors[a]), noise, a, lowest_.size(),
-                                   lowest_.data(), winners_.data());
+      explore_kernels().keep_lower(posteriors_[a].mean, posteriors_[a].spread, noise, a,
+                                   lowest_.size(), lowest_.data(), winners_.data());
     }
     wins_.assign(round.size(), 0);
     for (uint32_t winner : winners_) ++wins_[winner];
@@ -83,6 +97,7 @@ class Thompson final : public Rule {
   Aligned<float> lowest_;
   Aligned<uint32_t> winners_, wins_;
   Aligned<double> errors_;
+  std::vector<Posterior> posteriors_;
 };
 
 [[maybe_unused]] const bool registered = Registry<Rule>::add<Thompson>("thompson");

@@ -57,6 +57,32 @@ OCB_INLINE int16_t threshold(const Shorts (&least)[kParts], size_t wanted) {
   return found == kFarthest ? found : static_cast<int16_t>(found + 1);
 }
 
+// Takes the first points that are below the limit, and returns the least of their distances.
+OCB_INLINE int16_t collect(const int16_t* distances, size_t entries, int16_t limit,
+                           Neighbours& found) {
+  // Hits are rare and scattered, so their vectors are first listed without a branch.
+  uint32_t hits[kMostNeighbours + 1], starts[kMostNeighbours + 1];
+  size_t listed = 0;
+  for (size_t at = 0; at < entries; at += kShorts) {
+    hits[listed] = lanes_below(load(distances + at), splat(limit));
+    starts[listed] = static_cast<uint32_t>(at);
+    listed += hits[listed] != 0;
+    if (listed == kMostNeighbours) break;
+  }
+  size_t taken = 0;
+  int16_t closest = kFarthest;
+  for (size_t i = 0; i < listed && taken < kMostNeighbours; ++taken) {
+    const size_t entry = starts[i] + __builtin_ctz(hits[i]) / kBitsPerShort;
+    found.points[taken] = static_cast<uint32_t>(point_of(entry));
+    found.distances[taken] = distances[entry];
+    closest = distances[entry] < closest ? distances[entry] : closest;
+    hits[i] &= hits[i] - 1;
+    i += hits[i] == 0;
+  }
+  found.count = taken;
+  return closest;
+}
+
 void nearest(const uint8_t* points, size_t count, size_t runs, const uint8_t* query, size_t wanted,
              int16_t* scratch, Neighbours& found) {
   // The least distance in each of 32 interleaved classes of points gives a threshold that few
@@ -77,29 +103,15 @@ void nearest(const uint8_t* points, size_t count, size_t runs, const uint8_t* qu
       least[part] = nearer(least[part], distances);
     }
   }
-  const Shorts limit = splat(threshold(least, wanted));
-
-  // Hits are rare and scattered, so their vectors are first listed without a branch.
-  uint32_t hits[kMostNeighbours + 1], starts[kMostNeighbours + 1];
-  size_t listed = 0;
-  for (size_t at = 0; at < entries; at += kShorts) {
-    hits[listed] = lanes_below(load(scratch + at), limit);
-    starts[listed] = static_cast<uint32_t>(at);
-    listed += hits[listed] != 0;
-    if (listed == kMostNeighbours) break;
+  const int16_t limit = threshold(least, wanted);
+  int16_t closest = collect(scratch, entries, limit, found);
+  if (found.count == kMostNeighbours) {
+    // Copies of a common context, tied at the threshold, must not crowd out nearer points.
+    for (size_t part = 1; part < kParts; ++part) least[0] = nearer(least[0], least[part]);
+    const auto tied = static_cast<int16_t>(limit - 1);
+    if (lanes_below(least[0], splat(tied))) closest = collect(scratch, entries, tied, found);
   }
-  size_t taken = 0;
-  int16_t closest = kFarthest;
-  for (size_t i = 0; i < listed && taken < kMostNeighbours; ++taken) {
-    const size_t entry = starts[i] + __builtin_ctz(hits[i]) / kBitsPerShort;
-    found.points[taken] = static_cast<uint32_t>(point_of(entry));
-    found.distances[taken] = scratch[entry];
-    closest = scratch[entry] < closest ? scratch[entry] : closest;
-    hits[i] &= hits[i] - 1;
-    i += hits[i] == 0;
-  }
-  found.count = taken;
-  for (size_t at = 0; at < taken; at += kLanes<float>) {
+  for (size_t at = 0; at < found.count; at += kLanes<float>) {
     const F32 ratio = (closest + 1.0f) / (load(found.distances + at) + 1.0f), wide = ratio * ratio;
     store(found.wide_weights + at, wide);
     store(found.near_weights + at, wide * wide * wide);
