@@ -106,3 +106,9 @@ def linear_problem(rng, rounds, actions=4, features=5):
     weights = rng.normal(size=(features, actions))
     means = 0.5 + contexts @ (weights / abs(weights).sum(axis=0) / 2)
     return contexts, means, (rng.random(means.shape) < means).astype(float)
+
+
+def regret_share(run, means, rows=slice(None)):
+    """A run's regret over some rows, as a share of uniform play's."""
+    best = means[rows].min(axis=1).mean()
+    return (run.expected_loss[rows].mean() - best) / (means[rows].mean() - best)

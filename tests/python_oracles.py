@@ -13,6 +13,9 @@ class Averages:
         pairs = (self.totals.get(action.id, (0.5, 1)) for action in actions)
         return [total / weight for total, weight in pairs]
 
+    def uncertainty(self, context, actions):
+        return [self.totals.get(action.id, (0.5, 1))[1] ** -0.5 for action in actions]
+
     def update(self, context, action, loss, weight):
         total, count = self.totals.get(action.id, (0.5, 1))
         self.totals[action.id] = total + weight * loss, count + weight
@@ -41,6 +44,16 @@ class Echo:
 
     def update(self, context, action, loss, weight):
         pass
+
+
+class Doubtful(Echo):
+    """Predicts the first half of the context, and gives the second as its uncertainty."""
+
+    def predict(self, context, actions):
+        return context[: len(actions)]
+
+    def uncertainty(self, context, actions):
+        return context[len(actions) :]
 
 
 class Lookup:

@@ -44,23 +44,35 @@ def test_theory_settings_keep_their_regret_bounds(rng, rule, factor):
 
 @pytest.fixture(scope="module")
 def public_sets():
-    """The features, labels and peers' losses of each set with under 300 features."""
+    """The features, labels and peers' losses of each set."""
+    if not DATA:
+        pytest.skip("ORACLECB_DATA does not name the folder of public sets")
     sets = []
     for name, peers in json.loads(Path(DATA, "peer_losses.json").read_text()).items():
         with np.load(Path(DATA, f"{name}.npz")) as arrays:
             sets.append((arrays["X"], arrays["y"], peers))
-    return [each for each in sets if each[0].shape[1] < 300]
+    return sets
 
 
-@pytest.mark.skipif(not DATA, reason="ORACLECB_DATA does not name the folder of public sets")
+def loss_on(x, y, oracle=None):
+    return ocb.simulate(ocb.SquareCB(int(y.max()) + 1, oracle, seed=0), x, labels=y).mean_loss
+
+
 @pytest.mark.parametrize(
     ("kind", "peer", "most"), [(Ridge, "vw_best", 0.8), (SGD, "vw_default", 0.9)]
 )
 def test_loss_on_the_public_sets_against_vowpal_wabbit(public_sets, kind, peer, most):
-    ratios = [
-        ocb.simulate(ocb.SquareCB(int(y.max()) + 1, kind(), seed=0), x, labels=y).mean_loss
-        / peers[peer]
-        for x, y, peers in public_sets
-    ]
+    narrow = (each for each in public_sets if each[0].shape[1] < 300)
+    ratios = [loss_on(x, y, kind()) / peers[peer] for x, y, peers in narrow]
     assert len(ratios) == 11
     assert np.exp(np.log(ratios).mean()) <= most
+
+
+@pytest.mark.simd
+def test_the_default_beats_tuned_peers_on_the_public_sets(public_sets):
+    rows = [(loss_on(x, y), peers["vw_best"], peers["best_peer"]) for x, y, peers in public_sets]
+    ours, wabbit, best = np.transpose(rows)
+    assert len(ours) == 13
+    assert np.exp(np.log(ours / wabbit).mean()) <= 0.5
+    assert np.exp(np.log(ours / best).mean()) <= 0.85
+    np.testing.assert_array_less(ours, 1.1 * best + 0.003)

@@ -3,11 +3,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import oraclecb as ocb
-from oraclecb.oracles import SGD, Ridge
-from tests.helpers import NOT_FINITE, assert_same_choices, linear_problem, refused
+from oraclecb.oracles import SGD, Logistic, Ridge
+from tests.helpers import NOT_FINITE, linear_problem, refused, regret_share
 from tests.reference import linear
 
-each_oracle = pytest.mark.parametrize("kind", [Ridge, SGD])
+each_oracle = pytest.mark.parametrize("kind", [Ridge, SGD, Logistic])
 # With the constant, these straddle every vector width.
 each_width = pytest.mark.parametrize("width", [0, 1, 2, 3, 6, 7, 8, 15, 16, 17, 33])
 
@@ -80,19 +80,88 @@ def test_vaw_keeps_its_regret_bound_against_an_adversary(rng):
     assert regret <= theta @ theta + np.linalg.slogdet(gram)[1] / 4
 
 
+@pytest.mark.simd
+@each_width
+@pytest.mark.parametrize("first", [0, 1])
+def test_logistic_matches_the_reference(rng, width, first):
+    fast, plain = Logistic(penalty=1.5), linear.Logistic(1.5)
+    # It cannot know which end the first losses are until another one comes.
+    losses = [first] * 3 + [1 - first, *rng.integers(2, size=60)]
+    for count, loss in enumerate(losses, 1):
+        x, outcome = rng.normal(3, 10, width), (int(rng.integers(3)), loss, rng.uniform(0.2, 3))
+        fast.update(x, *outcome)
+        plain.update(x, *outcome)
+        if count > 3:
+            x = rng.normal(3, 10, width)
+            assert_allclose(fast.predict(x, 4), plain.predict(x, range(4)), rtol=1e-8)
+            assert_allclose(fast.uncertainty(x, 4), plain.uncertainty(x, range(4)), rtol=1e-8)
+
+
+def test_logistic_recovers_chances_that_ridge_cannot(rng):
+    contexts = rng.normal(size=(20_000, 3))
+    chances = 1 / (1 + np.exp(1 - contexts @ [[2], [-1], [0]]))
+    losses, errors = rng.binomial(1, chances), {}
+    for kind in Logistic, Ridge:
+        bandit = ocb.SquareCB(1, kind())
+        ocb.simulate(bandit, contexts, losses=losses)
+        errors[kind] = abs(bandit.expected_losses(contexts) - chances).mean()
+    assert errors[Logistic] < 0.015 < 0.05 < errors[Ridge]
+
+
+@pytest.mark.simd
+@each_width
+def test_forgetful_ridge_equals_a_discounted_solve(rng, width):
+    # After 40 half-lives nothing is left of the prior, which is discounted too.
+    contexts, queries = rng.normal(size=(2000, width)), rng.normal(size=(9, width))
+    played, losses, weights = rng.integers(2, size=2000), rng.random(2000), rng.uniform(1, 3, 2000)
+    oracle = Ridge(standardize=False, half_life=50)
+    for x, action, loss, weight in zip(contexts, played, losses, weights, strict=True):
+        oracle.update(x, action, loss, weight)
+    weights *= 0.5 ** (np.arange(2000)[::-1] / 50)
+    for action, got in enumerate(np.transpose([oracle.predict(x, 2) for x in queries])):
+        expected = linear.ridge_solve(contexts, losses, queries, 0, weights * (played == action))
+        assert_allclose(got, expected, rtol=0, atol=1e-8)
+
+
 @each_oracle
-def test_extreme_features_and_weights_keep_predictions_in_range(rng, kind):
-    oracle = kind()
+def test_a_half_life_follows_a_change(rng, kind):
+    contexts, means, losses = linear_problem(rng, 9500)
+    means[8000:], losses[8000:] = 1 - means[8000:], 1 - losses[8000:]
+
+    def late_regret(oracle):
+        run = ocb.simulate(ocb.SquareCB(4, oracle, seed=0), contexts, losses=losses, means=means)
+        return regret_share(run, means, slice(8500, None))
+
+    assert late_regret(kind(half_life=150)) < min(0.5, late_regret(kind()) / 2)
+
+
+@each_oracle
+def test_a_neglected_action_grows_uncertain_but_no_more_than_a_new_one(rng, kind):
+    oracle, errors = kind(half_life=50), []
+    for action, rounds in ("neglected", 200), ("busy", 50), ("busy", 4000):
+        for x in rng.normal(size=(rounds, 2)):
+            oracle.update(x, action, rng.integers(2))
+        errors.append(oracle.uncertainty([1, 1], ["neglected", "new"]))
+    (first, _), (later, _), (last, new) = errors
+    assert 1.2 * first < later < last <= new
+
+
+@each_oracle
+@pytest.mark.parametrize("half_life", [None, 1, 30])
+def test_extreme_features_and_weights_keep_predictions_in_range(rng, kind, half_life):
+    oracle = kind(half_life=half_life)
     for x in rng.choice([0, 1e-300, 1, -1e100, 1e100], (300, 4)):
         oracle.update(x, int(rng.integers(2)), rng.random(), rng.choice([1e-300, 1, 1e15]))
         predictions = oracle.predict(x, 3)
         assert ((predictions >= 0) & (predictions <= 1)).all()
+        assert np.isfinite(oracle.uncertainty(x, 3)).all()
 
 
 @each_oracle
 def test_a_learner_trains_its_own_copy(kind):
     oracle = kind()
     oracle.update([1.0], 0, 0.25)
+    oracle.update([2.0], 1, 0.5)
     before = oracle.predict([1.0], 2)
     bandit = ocb.SquareCB(2, oracle, seed=0)
     assert_array_equal(bandit.expected_losses([[1.0]])[0], before)
@@ -100,13 +169,6 @@ def test_a_learner_trains_its_own_copy(kind):
     assert_array_equal(oracle.predict([1.0], 2), before)
     assert_array_equal(bandit.oracle.predict([1.0], 2), bandit.expected_losses([[1.0]])[0])
     assert (bandit.oracle.predict([1.0], 2) != before).any()
-
-
-@pytest.mark.parametrize(("width", "kind"), [(300, Ridge), (301, SGD)])
-def test_the_default_is_ridge_unless_the_context_is_wide(rng, width, kind):
-    contexts, _, losses = linear_problem(rng, 50, features=width)
-    learners = ocb.SquareCB(4, seed=0), ocb.SquareCB(4, kind(), seed=0)
-    assert_same_choices(*(ocb.simulate(each, contexts, losses=losses) for each in learners))
 
 
 def test_a_model_too_large_for_memory_is_refused_with_advice():
@@ -141,6 +203,10 @@ def test_a_bad_update_is_refused_and_changes_nothing(kind, argument, value):
         (Ridge, "standardize", "no", TypeError),
         (Ridge, "vaw", 1, TypeError),
         (SGD, "learning_rate", -1, ValueError),
+        (Logistic, "penalty", 0, ValueError),
+        (Logistic, "half_life", "1", TypeError),
+        (Ridge, "half_life", 0, ValueError),
+        (SGD, "half_life", np.nan, ValueError),
     ],
 )
 def test_bad_settings_are_named(kind, setting, value, error):

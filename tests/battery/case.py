@@ -18,6 +18,11 @@ def vectors(rng, rows):
     return rng.integers(LEVELS, size=(rows, FEATURES)).astype(float)
 
 
+def wide_vectors(rng, rows):
+    """Enough features for Auto to fold them."""
+    return np.tile(vectors(rng, rows), 40)
+
+
 def integers(rng, rows):
     return rng.integers(LEVELS, size=rows)
 
@@ -37,7 +42,8 @@ class Case:
     fewest_actions: int = 1
     fixed_features: bool = False  # if True, its parts set the feature count, and no call does
     starts_uniform: bool = True
-    native: bool = True  # if False, it calls Python each round and gets shorter runs
+    randomised: bool = True  # if False, it draws only among ties
+    long_run: int = 10**6  # rounds; fewer where each is costly
     feature_units: bool = True  # indifferent to the units of vector contexts
     outcome_units: bool = True  # indifferent to the scale of outcomes
 

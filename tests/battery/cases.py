@@ -1,20 +1,26 @@
 """The learners and oracles under test. One line here runs the whole battery on a new one."""
 
-from functools import partial
+from functools import cache, partial
 
+import numpy as np
 import pytest
 
 from oraclecb import (
     EXP4,
+    FALCON,
     ILOVETOCONBANDITS,
     EpsilonGreedy,
+    FastCB,
+    LinUCB,
     PolicyElimination,
+    Softmax,
     SoftPolicyElimination,
     SquareCB,
+    ThompsonSampling,
 )
-from oraclecb.oracles import SGD, Ridge
+from oraclecb.oracles import SGD, Auto, Logistic, Ridge
 from tests.battery import classes
-from tests.battery.case import Case, integers, nothing, vectors
+from tests.battery.case import Case, integers, nothing, vectors, wide_vectors
 from tests.python_oracles import Averages
 
 
@@ -22,12 +28,22 @@ def square(**settings):
     return partial(SquareCB, **settings)
 
 
-def over_averages(actions, **common):
-    return SquareCB(actions, Averages(), **common)
+@cache
+def crowded():
+    """An Auto that has played too many other actions to compare them all in each round."""
+    oracle, rng = Auto(), np.random.default_rng(0)
+    for number, context in enumerate(vectors(rng, 260)):
+        oracle.update(context, f"retired {number}", number % 2)
+    return oracle
+
+
+def over_crowded(actions, **common):
+    return SquareCB(actions, crowded(), **common)
 
 
 RAW = {"feature_units": False, "outcome_units": False}
 ON_VECTORS = classes.linear, classes.trees, classes.linear_predictors
+SHORT_RUN = 10_000
 IN_PYTHON = classes.experts, classes.hedged_experts, classes.python_erm, classes.python_predictors
 
 
@@ -43,7 +59,7 @@ def over(kind, part, **traits):
         f"{kind.__name__}-{part.__name__}",
         build,
         vectors if part in ON_VECTORS else integers,
-        native=part not in IN_PYTHON,
+        long_run=SHORT_RUN if part in IN_PYTHON else Case.long_run,
         new_actions=False,
         fixed_features=part in (classes.linear, classes.linear_predictors),
         # Equal weights on unequal members favour the actions that most of them like.
@@ -53,19 +69,39 @@ def over(kind, part, **traits):
     )
 
 
+def over_averages(kind, **traits):
+    def build(actions, **common):
+        return kind(actions, Averages(), **common)
+
+    return Case(f"{kind.__name__}-Python", build, integers, long_run=SHORT_RUN, **RAW, **traits)
+
+
 over_policies = partial(over, masks=False, per_call_actions=False, fewest_actions=2)
 
 CASES = [
     Case("SquareCB", SquareCB),
     Case("SquareCB-no-context", SquareCB, nothing),
+    Case("SquareCB-wide", SquareCB, wide_vectors, long_run=SHORT_RUN, feature_units=False),
+    Case("SquareCB-crowded", over_crowded, fixed_features=True, long_run=SHORT_RUN, **RAW),
     Case("SquareCB-log-barrier", square(oracle=Ridge(), distribution="log_barrier")),
     Case("SquareCB-SGD", square(oracle=SGD())),
     Case("SquareCB-VAW", square(oracle=Ridge(vaw=True))),
+    Case("SquareCB-forgetful-Ridge", square(oracle=Ridge(half_life=2000))),
+    Case("SquareCB-forgetful-SGD", square(oracle=SGD(half_life=2000))),
+    Case("SquareCB-forgetful-Logistic", square(oracle=Logistic(half_life=2000))),
     Case("SquareCB-raw-Ridge", square(oracle=Ridge(standardize=False), gamma=30), **RAW),
-    Case("SquareCB-Python", over_averages, integers, native=False, **RAW),
+    over_averages(SquareCB),
     over(SquareCB, classes.table_predictors),
     over(SquareCB, classes.linear_predictors),
     over(SquareCB, classes.python_predictors),
+    Case("FastCB", FastCB),
+    Case("FastCB-Logistic", partial(FastCB, oracle=Logistic())),
+    Case("Softmax", Softmax),
+    Case("FALCON", FALCON),
+    over_averages(FALCON),
+    Case("LinUCB", LinUCB, randomised=False),
+    Case("ThompsonSampling", ThompsonSampling),
+    over_averages(ThompsonSampling),
     Case("EpsilonGreedy", EpsilonGreedy),
     over_policies(EpsilonGreedy, classes.trees),
     over_policies(EXP4, classes.table),

@@ -41,7 +41,7 @@ def test_a_copy_takes_outstanding_decisions_and_shares_nothing(case, duplicate):
 @each_copier
 def test_unseeded_copies_draw_apart(case, duplicate):
     learner, (contexts, _) = case.new(seed=None), case.problem(3000)
-    case.play(learner, 5)
+    case.play(learner, 5 if case.randomised else 0)
     batches = [each.choose_batch(contexts) for each in (duplicate(learner), duplicate(learner))]
     batches.append(learner.choose_batch(contexts))
     assert len({batch.index.tobytes() for batch in batches}) == 3

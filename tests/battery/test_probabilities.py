@@ -40,10 +40,10 @@ def test_when_every_outcome_ties(case, loss):
 
 
 @each_case
-def test_after_a_million_rounds_with_one_dominant_action(case):
+def test_after_a_long_run_with_one_dominant_action(case):
     learner = case.new()
     contexts, _ = case.problem(10_000)
-    for _ in range(100 if case.native else 1):
+    for _ in range(case.long_run // len(contexts)):
         run = ocb.simulate(learner, contexts, labels=np.zeros(len(contexts), int))
         assert ((run.probability > 0) & (run.probability <= 1)).all()
     probabilities = learner.probabilities(contexts)

@@ -7,7 +7,7 @@ import pytest
 
 import oraclecb as ocb
 from tests.battery.cases import cases
-from tests.helpers import linear_problem
+from tests.helpers import linear_problem, regret_share
 
 ROUNDS = 4000
 TIMES = 1.7e9 + 60.0 * np.arange(ROUNDS)
@@ -22,22 +22,22 @@ RESHAPINGS = {
 
 
 @functools.cache
-def regret_share(case, reshape=np.asarray):
+def mean_share(case, reshape=np.asarray):
     """Regret as a share of uniform play's, averaged over worlds: one run varies threefold."""
     shares = []
     for seed in range(30):
         contexts, means, losses = linear_problem(np.random.default_rng(seed), ROUNDS)
         run = ocb.simulate(case.new(seed=seed), reshape(contexts), losses=losses, means=means)
-        shares.append(run.regret() / (means.mean() - means.min(axis=1).mean()))
+        shares.append(regret_share(run, means))
     return np.mean(shares)
 
 
 @cases(lambda case: case.has_features and case.feature_units)
 @pytest.mark.parametrize("reshape", RESHAPINGS.values(), ids=list(RESHAPINGS))
 def test_the_units_of_features(case, reshape):
-    plain = regret_share(case)
+    plain = mean_share(case)
     assert plain < 0.4
-    assert regret_share(case, reshape) < plain + 0.1
+    assert mean_share(case, reshape) < plain + 0.1
 
 
 @cases(lambda case: case.outcome_units)

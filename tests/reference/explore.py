@@ -18,6 +18,20 @@ def log_barrier(predictions, gamma):
     return 1 / (root + gaps)
 
 
+def relative_gap(predictions, gamma):
+    """FastCB's rule."""
+    least = predictions.min()
+    best = predictions == least
+    probabilities = least / (len(best) * least + gamma * (predictions - least))
+    probabilities[best] = (1 - probabilities[~best].sum()) / best.sum()
+    return probabilities
+
+
+def softmax(predictions, gamma):
+    weights = np.exp(-gamma * (predictions - predictions.min()))
+    return weights / weights.sum()
+
+
 def under_mask(rule, predictions, gamma, mask):
     """`rule` over the available actions of each row, and 0 for the rest."""
     probabilities = np.zeros(predictions.shape)

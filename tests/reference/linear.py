@@ -18,6 +18,13 @@ def ridge_solve(contexts, losses, queries, penalty=1.0, weights=1.0, vaw=False):
     return np.clip(0.5 + triangle[:size, size] @ projected / shrinkage, 0, 1)
 
 
+def ridge_errors(contexts, queries, penalty=1.0):
+    """The width of LinUCB's confidence interval at each query."""
+    rows, z = with_intercept(contexts), with_intercept(queries)
+    inverse = np.linalg.inv(penalty * np.eye(rows.shape[1]) + rows.T @ rows)
+    return np.sqrt((z @ inverse * z).sum(axis=1))
+
+
 class Standardizer:
     """Clipped z-scores and a constant. The moments are refreshed at growing intervals."""
 
@@ -87,6 +94,34 @@ class Ridge(Standardized):
         gram, moments, sums = model
         solved = np.linalg.solve(gram, z)
         return solved @ (moments - self.prior * sums) / (1 + self.vaw * (solved @ z))
+
+
+class Logistic:
+    """One Newton step an outcome, for losses of 0 and 1."""
+
+    def __init__(self, penalty=2.0):
+        self.penalty, self.models, self.standardizer = penalty, {}, None
+
+    def look(self, context, action):
+        """The features, the action's weights and Hessian, and its chance of a loss."""
+        z = self.standardizer(context)
+        prior = np.diag(np.append(np.full(len(context), self.penalty), self.penalty / 8))
+        weights, hessian = self.models.setdefault(action, (np.zeros(len(z)), prior))
+        return z, weights, hessian, 1 / (1 + np.exp(-weights @ z))
+
+    def predict(self, context, actions):
+        return [self.look(context, action)[-1] for action in actions]
+
+    def uncertainty(self, context, actions):
+        looks = (self.look(context, action) for action in actions)
+        return [np.sqrt(p * (1 - p) * z @ np.linalg.solve(h, z)) for z, _, h, p in looks]
+
+    def update(self, context, action, loss, weight):
+        self.standardizer = self.standardizer or Standardizer(context)
+        self.standardizer.observe(context)
+        z, weights, hessian, p = self.look(context, action)
+        hessian += weight * max(p * (1 - p), 0.02) * np.outer(z, z)
+        weights += weight * (loss - p) * np.linalg.solve(hessian, z)
 
 
 class SGD(Standardized):
