@@ -63,9 +63,7 @@ class Gittins:
 
     def __init__(self, problem: Problem) -> None:
         self._gittins = pytest.importorskip("gittins")
-        centred = problem.contexts - problem.contexts.mean(axis=0)
-        deviations = centred.std(axis=0)
-        scaled = centred / (deviations + (deviations == 0))
+        scaled = problem.standardised()
         names = [f"f{i}" for i in range(scaled.shape[1])]
         contexts = [dict(zip(names, row, strict=True)) for row in scaled.tolist()]
         self._rounds = list(zip(contexts, problem.labels.tolist(), strict=True))
@@ -80,5 +78,28 @@ class Gittins:
             record = decide(state, context, candidates, 0.0, "bench")
             reward = 1.0 if record.chosen == label else 0.0
             learn(state, record.decision_id, reward, 0.0)
+            total += reward
+        return 1 - total / len(self._rounds)
+
+
+class MabWiser:
+    """MABWiser's LinUCB at its defaults, through `predict` and `partial_fit`, on z-scores."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._mab = pytest.importorskip("mabwiser.mab")
+        self._arms = list(range(problem.actions))
+        contexts = problem.standardised()[:, None]
+        self._rounds = list(zip(contexts, problem.labels.tolist(), strict=True))
+
+    def play(self) -> float:
+        """One pass from a fresh model; returns the mean loss."""
+        bandit = self._mab.MAB(self._arms, self._mab.LearningPolicy.LinUCB(), seed=0)
+        # It cannot predict before a fit. A context of zeros teaches it nothing.
+        bandit.fit([0], [0.0], 0 * self._rounds[0][0])
+        total = 0.0
+        for context, label in self._rounds:
+            arm = bandit.predict(context)
+            reward = 1.0 if arm == label else 0.0
+            bandit.partial_fit([arm], [reward], context)
             total += reward
         return 1 - total / len(self._rounds)

@@ -3,11 +3,29 @@
 import functools
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+import oraclecb as ocb
+
+SETS = [
+    "adult",
+    "banking77",
+    "covertype",
+    "dna",
+    "fashion_mnist",
+    "krkopt",
+    "letter",
+    "mushroom",
+    "pendigits",
+    "satimage",
+    "segment",
+    "shuttle",
+    "spambase",
+]
 # Rows, features and classes, for stand-ins when the real sets are absent.
 SPEED_SETS = {
     "letter": (20_000, 16, 26),
@@ -28,6 +46,29 @@ class Problem:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def standardised(self) -> np.ndarray:
+        """The contexts as z-scores, for peers that barely learn from raw features."""
+        centred = self.contexts - self.contexts.mean(axis=0)
+        deviations = centred.std(axis=0)
+        return centred / (deviations + (deviations == 0))
+
+    def call_by_call(self, build: Callable[[], ocb.Learner]) -> Callable[[], float]:
+        """A function that plays one pass through `choose` and `learn`, and returns its loss."""
+        rounds = list(zip(self.contexts, self.labels.tolist(), strict=True))
+
+        def play() -> float:
+            learner = build()
+            choose, learn = learner.choose, learner.learn
+            total = 0.0
+            for context, label in rounds:
+                decision = choose(context)
+                reward = 1.0 if decision.index == label else 0.0
+                learn(decision, reward=reward)
+                total += reward
+            return 1 - total / len(rounds)
+
+        return play
 
     def check_learned(self, mean_loss: float) -> None:
         """Speed counts only if the loss is five standard errors under uniform play's."""
@@ -53,10 +94,12 @@ def load(name: str) -> Problem:
 
 @functools.cache
 def load_or_generate(name: str) -> Problem:
-    """One of `SPEED_SETS`, or Gaussian clusters of the same shape."""
+    """A real set or, for one of `SPEED_SETS` that is absent, Gaussian clusters of its shape."""
     try:
         return load(name)
     except FileNotFoundError:
+        if name not in SPEED_SETS:
+            raise
         rows, features, classes = SPEED_SETS[name]
         rng = np.random.default_rng(0)
         labels = rng.integers(classes, size=rows)

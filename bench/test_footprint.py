@@ -52,6 +52,20 @@ def long_simulation():
     return peak_mebibytes() - before, sum(array.nbytes for array in outputs) / 2**20
 
 
+def wide_auto():
+    """Every action is played before and after a drop in rewards, which starts a second model."""
+    rng, size = np.random.default_rng(0), 1000
+    contexts, noise = rng.normal(size=(size, size)), 0.1 * rng.random((size, size))
+    in_turn = np.eye(size, dtype=bool)
+    before = peak_mebibytes()
+    learner = ocb.SquareCB(size, seed=0)
+    for level in (0.9, 0.0):
+        for mask in (in_turn, in_turn, None):
+            run = ocb.simulate(learner, contexts, rewards=level + noise, mask=mask)
+            assert mask is None or len(set(run.index)) == size
+    return peak_mebibytes() - before
+
+
 def million_policies(name):
     ocb.set_threads(1)
     rng = np.random.default_rng(0)
@@ -75,6 +89,13 @@ def test_simulate_memory(record):
     grown, outputs = in_fresh_interpreter(long_simulation)
     target, met = f"its outputs, {outputs:.1f} MiB", grown <= outputs + 2  # one huge page
     record(FOOTPRINT, "growth of peak memory in simulate", f"{grown:.1f} MiB", target, verdict(met))
+
+
+@needs_proc
+def test_auto_memory(record):
+    grown = in_fresh_interpreter(wide_auto)
+    label, met = "Auto, 1,000 actions and 1,000 features", grown * 2**20 < 1e9
+    record(FOOTPRINT, label, f"{grown:.1f} MiB", "under 1 GB", verdict(met))
 
 
 @needs_proc

@@ -33,19 +33,7 @@ def test_vowpal_wabbit(measure_pass, problem, tmp_path):
 
 
 def test_choose_and_learn(measure_pass, problem):
-    rounds = list(zip(problem.contexts, problem.labels.tolist(), strict=True))
-
-    def play():
-        learner = fresh(problem, "Ridge")
-        choose, learn = learner.choose, learner.learn
-        total = 0.0
-        for context, label in rounds:
-            decision = choose(context)
-            reward = 1.0 if decision.index == label else 0.0
-            learn(decision, reward=reward)
-            total += reward
-        return 1 - total / len(rounds)
-
+    play = problem.call_by_call(lambda: fresh(problem, "Ridge"))
     measure_pass([CALLS], OURS, play, rounds=30)
 
 
