@@ -27,6 +27,11 @@ void Agent::seed(uint64_t seed) {
   seeded_ = true;
 }
 
+uint64_t Agent::spawn_seed() {
+  if (!seeded_) return fresh_seed();
+  return hash_pair(Random(random_).bits(), ++spawned_);
+}
+
 void Agent::seed_afresh() {
   random_ = Random(fresh_seed());
   generation_ = fork_generation;
@@ -40,7 +45,7 @@ void Agent::admit(const Round& round, Where where) {
 
 void Agent::check(Job& job, Rounds& rounds) {
   if (rounds.size() == 0) return;
-  const auto admit_all = [this, &rounds] { admit(rounds[0], {rounds.name(), 0}); };
+  const auto admit_all = [this, &rounds] { admit(rounds[0], {"contexts", 0}); };
   job.then(admit_all);
   job.then(rounds.size(), [this, &rounds](size_t begin, size_t end) {
     rounds.check(begin, end, learner_->context_range());
@@ -134,7 +139,7 @@ void Agent::exchange(Archive& archive) {
   archive(learned, shape_, seeded_);
   rounds_ = learned;
   // An unseeded copy starts a stream of its own, so that workers do not explore in step.
-  if (seeded_) archive(random_);
+  if (seeded_) archive(random_, spawned_);
   archive(*learner_);
 }
 

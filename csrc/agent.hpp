@@ -30,6 +30,8 @@ class Agent {
   const Bounds& bounds() const { return bounds_; }
   uint64_t rounds() const { return rounds_.load(std::memory_order_relaxed); }
   void seed(uint64_t seed);
+  // A seed for a copy: another on each call, and this agent's own draws do not change.
+  uint64_t spawn_seed();
 
   void choose(Decision& decision);
   void choose(Job& job, Rounds& rounds, DecisionArrays out);
@@ -86,6 +88,7 @@ class Agent {
   std::atomic<uint64_t> rounds_{0};  // other threads may watch a long call's progress
   Random random_;
   bool seeded_ = false;
+  uint64_t spawned_ = 0;
   uint64_t generation_ = 0;  // the process in which an unseeded stream was started
   Aligned<double> probabilities_;
 };

@@ -4,11 +4,11 @@ namespace ocb {
 
 void Decision::hold(ContextKind kind, const Matrix& context, const ActionSet* actions,
                     const Matrix& mask, size_t note_size) {
-  kind_ = kind;
   width_ = context.columns;
   actions_ = actions;
   available_ = actions->size();
   numbers_.resize(width_ + actions->size() + note_size);
+  context_ = {kind, {numbers_.data(), nullptr, width_}};
   if (width_ > 0) {
     double* values = numbers_.data();
     array_kernels().widen(context.type, context.data, context.column_stride, width_, values);

@@ -12,13 +12,22 @@ namespace ocb {
 // Owns a copy of everything that learning needs, except the immutable actions.
 class Decision {
  public:
+  Decision() = default;
+  Decision(const Decision&) = delete;
+
   // Copies a round in, refusing bad values. Both matrices have one row; the mask may be absent.
   void hold(ContextKind kind, const Matrix& context, const ActionSet* actions, const Matrix& mask,
             size_t note_size);
 
+  // Named features, or a sparse row, in place of the matrix that `hold` was given. The host keeps
+  // them alive. See Context for `originals`.
+  void use_keyed(const KeyedRows* row, size_t sparse_width, void* originals) {
+    context_ = {sparse_width ? ContextKind::sparse : ContextKind::keyed, (*row)[0], sparse_width,
+                originals};
+  }
+
   Round round() const {
-    const Context context{kind_, {numbers_.data(), nullptr, width_}};
-    return {context, actions_, mask_.empty() ? nullptr : mask_.data(), available_};
+    return {context_, actions_, mask_.empty() ? nullptr : mask_.data(), available_};
   }
   double* probabilities() { return numbers_.data() + width_; }
   double* note() { return probabilities() + actions_->size(); }
@@ -28,7 +37,7 @@ class Decision {
   int64_t id = 0;
 
  private:
-  ContextKind kind_ = ContextKind::dense;
+  Context context_;
   size_t width_ = 0, available_ = 0;
   const ActionSet* actions_ = nullptr;
   std::vector<double> numbers_;  // the context, the probabilities and the note: one allocation

@@ -9,7 +9,8 @@ namespace {
 
 std::string describe(ContextKind kind, size_t width) {
   if (kind == ContextKind::integer) return "an integer";
-  if (kind == ContextKind::keyed) return "named features";
+  if (kind == ContextKind::keyed) return "named features or none";
+  if (kind == ContextKind::sparse) return "a sparse row of " + std::to_string(width) + " columns";
   if (width == 0) return "no features";
   return std::to_string(width) + (width == 1 ? " feature" : " features");
 }
@@ -22,11 +23,22 @@ void ContextShape::reject(const Context& context, Where where) const {
          describe(kind_, width_), row_for_rows ? "; a batch of vectors is a 2-D array" : "");
 }
 
-ActionSet::ActionSet(std::vector<uint64_t> keys, void* host) : keys_(std::move(keys)), host_(host) {
+ActionSet::ActionSet(std::vector<uint64_t> keys, KeyedRows features, size_t vector_width,
+                     void* host)
+    : keys_(std::move(keys)),
+      features_(std::move(features)),
+      has_ids_(!keys_.empty()),
+      vector_width_(vector_width),
+      host_(host) {
+  keys_.resize(has_ids_ ? keys_.size() : features_.size());
   for (size_t position = 0; position < keys_.size(); ++position) {
-    const uint64_t hash = scramble(keys_[position] + kGoldenRatio);
-    digest_ += scramble(hash + position);
-    unordered_digest_ += hash;
+    const uint64_t described = has_features() ? features_.digest(position) : 0;
+    // Non-negative, since Python oracles are shown it as an id.
+    if (!has_ids_) keys_[position] = described >> 1;
+    const uint64_t named = scramble(keys_[position] + kGoldenRatio);
+    digest_ += scramble(named + position);
+    features_digest_ += scramble(described + position);
+    unordered_digest_ += scramble(named + described);
   }
 }
 

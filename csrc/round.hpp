@@ -1,31 +1,51 @@
 // What one round of the game holds. Every learner, oracle and policy class sees these types.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
+#include "keyed_rows.hpp"
 #include "support/archive.hpp"
 #include "support/errors.hpp"
 #include "support/matrix.hpp"
 
 namespace ocb {
 
-// Numbers by position or, with `keys`, by name in ascending order of key. A view.
-struct Features {
-  const double* values = nullptr;
-  const uint64_t* keys = nullptr;
-  size_t size = 0;
-};
-
 enum class ContextKind : uint8_t {
   dense,    // features by position; no context is the vector of none
   integer,  // one value, which names the context
   keyed,    // features by name
+  sparse,   // a wide vector's non-zero features, with their positions as keys
 };
 
 struct Context {
   ContextKind kind = ContextKind::dense;
   Features features;
+  size_t sparse_width = 0;
+  // For named features: the host language's sequence of the originals, and this one's place in it.
+  void* originals = nullptr;
+  size_t row = 0;
+};
+
+// A copy of a context's features.
+class HeldContext {
+ public:
+  void assign(const Context& context) {
+    const Features& from = context.features;
+    values_.assign(from.values, from.values + from.size);
+    keys_.assign(from.keys, from.keys + (from.keys ? from.size : 0));
+  }
+  bool equals(const Context& context) const {
+    const Features& other = context.features;
+    return other.size == values_.size() &&
+           std::equal(values_.begin(), values_.end(), other.values) &&
+           std::equal(keys_.begin(), keys_.end(), other.keys);
+  }
+
+ private:
+  std::vector<double> values_;
+  std::vector<uint64_t> keys_;
 };
 
 // Vectors are checked as they are read. Only a model knows which integers it takes.
@@ -37,24 +57,31 @@ inline void check_index(const Context& context, const Range& range, Where where)
 class ContextShape {
  public:
   bool settled() const { return settled_; }
+  ContextKind kind() const { return kind_; }
   size_t width() const { return width_; }
 
   void check(const Context& context, Where where) const {
-    if (settled_ && (context.kind != kind_ || width_of(context) != width_)) reject(context, where);
+    if (settled_ && (kind_of(context) != kind_ || width_of(context) != width_))
+      reject(context, where);
   }
   void settle(const Context& context) {
     settled_ = true;
-    kind_ = context.kind;
+    kind_ = kind_of(context);
     width_ = width_of(context);
   }
   void exchange(Archive& archive) {
     archive(settled_, kind_, width_);
-    archive.expect(kind_ <= ContextKind::keyed);
+    archive.expect(kind_ <= ContextKind::sparse);
   }
 
  private:
+  // No context is also the dict with no keys, so that keys may start to appear later.
+  static ContextKind kind_of(const Context& context) {
+    const bool none = context.kind == ContextKind::dense && context.features.size == 0;
+    return none ? ContextKind::keyed : context.kind;
+  }
   static size_t width_of(const Context& context) {
-    return context.kind == ContextKind::dense ? context.features.size : 0;
+    return context.kind == ContextKind::dense ? context.features.size : context.sparse_width;
   }
   [[noreturn]] void reject(const Context& context, Where where) const;
 
@@ -67,21 +94,32 @@ class ContextShape {
 class ActionSet {
  public:
   ActionSet() = default;
-  // A key stands for an action's id in every process; an integer id is its own key.
-  // `host` is the host language's object for this set.
-  ActionSet(std::vector<uint64_t> keys, void* host);
+  // A key stands for an action's id in every process; an integer id is its own key. Without keys,
+  // actions are known by their `features`, which are otherwise optional. `vector_width` is their
+  // length if they were all vectors, or else 0. `host` is the host language's object for this set.
+  ActionSet(std::vector<uint64_t> keys, KeyedRows features, size_t vector_width, void* host);
 
+  bool has_ids() const { return has_ids_; }
+  bool has_features() const { return features_.size() > 0; }
+  Features features(size_t position) const {
+    return has_features() ? features_[position] : Features{};
+  }
+  size_t vector_width() const { return vector_width_; }
   size_t size() const { return keys_.size(); }
   uint64_t key(size_t position) const { return keys_[position]; }
-  // Tells sets apart, orders included.
+  // Tells lists of keys apart, orders included.
   uint64_t digest() const { return digest_; }
-  // The same for every order of the same ids.
+  uint64_t features_digest() const { return features_digest_; }
+  // Of keys and features, and the same for every order of the actions.
   uint64_t unordered_digest() const { return unordered_digest_; }
   void* host() const { return host_; }
 
  private:
   std::vector<uint64_t> keys_;
-  uint64_t digest_ = 0, unordered_digest_ = 0;
+  KeyedRows features_;
+  bool has_ids_ = true;
+  size_t vector_width_ = 0;
+  uint64_t digest_ = 0, features_digest_ = 0, unordered_digest_ = 0;
   void* host_ = nullptr;
 };
 

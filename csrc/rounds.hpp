@@ -11,20 +11,28 @@ class Rounds {
   Rounds() = default;
   // `contexts` and `mask` have one row for each round; a mask may be absent.
   Rounds(ContextKind kind, const Matrix& contexts, const ActionSet* actions, const Matrix& mask)
-      : kind_(kind), contexts_(contexts), actions_(actions), mask_(mask) {}
+      : like_{kind, {}}, contexts_(contexts), actions_(actions), mask_(mask) {}
 
-  size_t size() const { return contexts_.matrix().rows; }
+  // For named features, or a sparse matrix of this width. See Context for `originals`.
+  void use_keyed(const KeyedRows* rows, size_t sparse_width, void* originals) {
+    keyed_ = rows;
+    like_ = {sparse_width ? ContextKind::sparse : ContextKind::keyed, {}, sparse_width, originals};
+  }
+
+  size_t size() const { return keyed_ ? keyed_->size() : contexts_.matrix().rows; }
   size_t action_count() const { return actions_->size(); }
-  const char* name() const { return contexts_.matrix().name; }
 
   void check(size_t begin, size_t end, const Range& range) {
-    contexts_.check(begin, end, range);
+    if (!keyed_) contexts_.check(begin, end, range);
     for (size_t row = begin; mask_.given() && row < end; ++row) mask_.count_available(row);
   }
 
   // Valid until the next call.
   Round operator[](size_t row) {
-    Round round{{kind_, {contexts_[row], nullptr, contexts_.matrix().columns}}, actions_};
+    Round round{like_, actions_};
+    round.context.features =
+        keyed_ ? (*keyed_)[row] : Features{contexts_[row], nullptr, contexts_.matrix().columns};
+    round.context.row = row;
     round.available = actions_->size();
     if (mask_.given()) {
       round.available = mask_.count_available(row);
@@ -34,7 +42,8 @@ class Rounds {
   }
 
  private:
-  ContextKind kind_ = ContextKind::dense;
+  Context like_;  // what all the contexts share
+  const KeyedRows* keyed_ = nullptr;
   RowReader contexts_;
   const ActionSet* actions_ = nullptr;
   MaskReader mask_;

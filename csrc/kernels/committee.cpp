@@ -120,11 +120,27 @@ void fold_features(const float* z, const float* signs, size_t length, size_t siz
   }
 }
 
+OCB_INLINE F32 bent(F32 value) { return max(value, -value) - 1.0f; }
+
 void bend(float* values, size_t count) {
   for (size_t at = 0; at < count; at += kLanes<float>) {
-    const F32 value = load(values + at);
-    store(values + at, max(value, -value) - 1.0f);
+    store(values + at, bent(load(values + at)));
   }
+}
+
+void add_bent_dots(const float* rows, size_t count, const float* shift, const float* weights,
+                   size_t size, float* sums) {
+  for_vectors<float>(count, [&](size_t first, size_t lanes) {
+    F32 dots[kLanes<float>] = {};
+    for (size_t at = 0; at < size; at += kLanes<float>) {
+      OCB_UNROLL for (size_t r = 0; r < kLanes<float>; ++r) {
+        const F32 value =
+            load(rows + (first + smaller(r, lanes - 1)) * size + at) + load(shift + at);
+        dots[r] = fma(bent(value), load(weights + at), dots[r]);
+      }
+    }
+    store(sums + first, load(sums + first) + fold_each<kLanes<float>>(dots, kAdd));
+  });
 }
 
 void adagrad_step(float* weights, float* squares, const float* z, size_t stride, float slope,
@@ -138,6 +154,7 @@ void adagrad_step(float* weights, float* squares, const float* z, size_t stride,
 
 }  // namespace
 
-const CommitteeKernels committee_kernels = {deliberate, fold_features, bend, adagrad_step};
+const CommitteeKernels committee_kernels = {deliberate, fold_features, bend, add_bent_dots,
+                                            adagrad_step};
 
 }  // namespace ocb::OCB_PATH

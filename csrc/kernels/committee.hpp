@@ -15,6 +15,8 @@ enum Member : size_t { kMean, kFaint, kDamped, kSoftened, kLinear, kCurved, kSta
 inline constexpr size_t kShrunkMembers = kLinear - kFaint;
 inline constexpr size_t kStackInputs = 16;
 inline constexpr float kInterceptPenalty = 2;
+// The members that take small steps are not thrown by one heavy outcome.
+inline constexpr double kHeaviestStep = 8;
 // The share of the slopes' variance in a squared hope.
 inline constexpr float kSlopeHope = 0.7f;
 
@@ -57,6 +59,10 @@ struct CommitteeKernels {
   void (*fold_features)(const float* z, const float* signs, size_t length, size_t size, float* to);
   // values = |values| - 1.
   void (*bend)(float* values, size_t count);
+  // sums[a] += weights . (|rows[a] + shift| - 1), for `count` contiguous rows of `size` values,
+  // a multiple of 16.
+  void (*add_bent_dots)(const float* rows, size_t count, const float* shift, const float* weights,
+                        size_t size, float* sums);
   // One AdaGrad step for the gradient `slope` * z. `squares` starts positive.
   void (*adagrad_step)(float* weights, float* squares, const float* z, size_t stride, float slope,
                        float rate);

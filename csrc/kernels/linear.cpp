@@ -9,13 +9,15 @@ template <class T>
 constexpr size_t kLine = kRowBytes / sizeof(T);
 
 template <class T>
-void standardize(const double* x, size_t width, const double* mean, const double* scale,
-                 double limit, size_t stride, T* to) {
+void standardize(const double* x, size_t width, const Moments* moments, size_t stride, T* to) {
   const auto part = [&](size_t at) __attribute__((always_inline)) {
     const F64 raw = at + kLanes<double> <= width ? load(x + at)
                     : at < width                 ? load_first(x + at, width - at)
                                                  : F64{};
-    return clip((raw - load(mean + at)) * load(scale + at), splat(-limit), splat(limit));
+    const Moments& m = moments[at / Moments::kColumns];
+    const size_t i = at % Moments::kColumns;
+    return clip((raw - load(m.mean + i)) * load(m.scale + i), load(m.lowest + i),
+                load(m.highest + i));
   };
   for (size_t at = 0; at < stride; at += kLanes<T>) {
     if constexpr (sizeof(T) == sizeof(float)) {
@@ -26,14 +28,17 @@ void standardize(const double* x, size_t width, const double* mean, const double
   }
 }
 
-void add_deviations(const double* x, size_t width, const double* mean, const double* reach,
-                    double* sums, double* squares) {
+void add_deviations(const double* x, size_t width, Moments* moments) {
   // Past `width` the reach is 0, so whole vectors can be stored.
   for_vectors<double>(width, [&](size_t at, size_t lanes) {
-    const F64 limit = load(reach + at);
-    const F64 deviation = clip(load(x + at, lanes) - load(mean + at), -limit, limit);
-    store(sums + at, load(sums + at) + deviation);
-    store(squares + at, fma(deviation, deviation, load(squares + at)));
+    Moments& m = moments[at / Moments::kColumns];
+    const size_t i = at % Moments::kColumns;
+    const F64 reach = load(m.reach + i);
+    const F64 deviation = clip(load(x + at, lanes) - load(m.mean + i), -reach, reach);
+    store(m.sums + i, load(m.sums + i) + deviation);
+    store(m.squares + i, fma(deviation, deviation, load(m.squares + i)));
+    store(m.least + i, min(load(m.least + i), deviation));
+    store(m.most + i, max(load(m.most + i), deviation));
   });
 }
 
@@ -83,7 +88,8 @@ template <class T>
 void dots(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z, T* out) {
   for_vectors<T>(count, [&](size_t at, size_t lanes) __attribute__((always_inline)) {
     const auto row = [&](size_t r) { return rows + slots[at + r] * stride; };
-    store(out + at, dot_rows(row, lanes, z, stride));
+    const auto next = [&](size_t r) { return rows + (at + r) * stride; };
+    store(out + at, slots ? dot_rows(row, lanes, z, stride) : dot_rows(next, lanes, z, stride));
   });
 }
 

@@ -18,15 +18,24 @@ struct Factors {
   size_t size;
 };
 
+// What is known of eight columns, lane by lane.
+struct alignas(kRowBytes) Moments {
+  static constexpr size_t kColumns = 8;
+
+  // Fixed between refreshes. `lowest` and `highest` are z-scores.
+  double mean[kColumns], scale[kColumns], lowest[kColumns], highest[kColumns], reach[kColumns];
+  // Of the deviations from `mean`, over all contexts so far.
+  double sums[kColumns], squares[kColumns], least[kColumns], most[kColumns];
+};
+
 template <class T>
 struct LinearKernelsOf {
-  // to = clip((x - mean) * scale, -limit, limit) over `stride` values; x reads as 0 past `width`.
-  void (*standardize)(const double* x, size_t width, const double* mean, const double* scale,
-                      double limit, size_t stride, T* to);
+  // to = clip((x - mean) * scale, lowest, highest) over `stride` values; x reads as 0 past `width`.
+  void (*standardize)(const double* x, size_t width, const Moments* moments, size_t stride, T* to);
   // out[a] = clip(origin + rows[slots[a]] . z, low, high). `out` must be padded.
   void (*predict)(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z,
                   double origin, double low, double high, double* out);
-  // out[a] = rows[slots[a]] . z. `out` must be padded.
+  // out[a] = rows[slots[a]] . z, or rows[a] . z if `slots` is null. `out` must be padded.
   void (*dots)(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z,
                T* out);
   // z' inv(Gram) z. `scratch` is one row.
@@ -40,9 +49,8 @@ struct LinearKernelsOf {
 struct LinearKernels {
   LinearKernelsOf<float> narrow;
   LinearKernelsOf<double> wide;
-  // Adds the deviations x - mean, cut off at `reach`, to `sums` and their squares to `squares`.
-  void (*add_deviations)(const double* x, size_t width, const double* mean, const double* reach,
-                         double* sums, double* squares);
+  // Counts x into `sums`, `squares`, `least` and `most`, with its deviation cut off at `reach`.
+  void (*add_deviations)(const double* x, size_t width, Moments* moments);
   // One implicit gradient step with a rate for each feature, which then decays as in AdaGrad.
   void (*gradient_step)(float* weights, float* rates, const float* z, size_t stride, double target,
                         double weight, float decay);

@@ -34,6 +34,10 @@ double MixtureLearner::scheduled_rho(uint64_t round, uint64_t outcomes) const {
 
 void MixtureLearner::admit(const Round& round) {
   admit_fixed_actions(round, *actions_);
+  if (round.context.kind >= ContextKind::keyed) {
+    refuse("contexts must be vectors or integers for a learner that refits policies; SquareCB, ",
+           "and EXP4 over Experts, take dicts, data frames and sparse rows");
+  }
   search_->source().admit(round.context);
   // Every later context joins the history's table.
   if (history_.size() == 0) return;

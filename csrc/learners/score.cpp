@@ -17,14 +17,12 @@ inline const double* ScoreLearner::predict(const Round& round, bool hopefully) {
 
 void ScoreLearner::distribute(const Round& round, double* probabilities) {
   const Record& record = by_epochs_ ? epoch_record_ : record_;
-  const double scale = record.range.scale();
-  // One imagined error of half the scale keeps the sum above 0.
-  const Progress progress{
-      round.number, round.available, record.outcomes, record.squared_errors + scale * scale / 4,
-      std::max(record.losses - record.outcomes * record.range.low(), 0.0) / scale};
-  const double setting = schedule_->at(progress);
-  rule_->distribute({round, predict(round, hopeful_), setting, *acting_, record.range},
-                    probabilities);
+  const OutcomeRange& range = record.errors.range();
+  const auto outcomes = static_cast<double>(record.errors.outcomes());
+  const double excess = std::max(record.losses - outcomes * range.low(), 0.0) / range.scale();
+  const double setting = schedule_->at(
+      {round.number, round.available, outcomes, record.errors.squared_errors(), excess});
+  rule_->distribute({round, predict(round, hopeful_), setting, *acting_, range}, probabilities);
 }
 
 size_t ScoreLearner::best_action(const Round& round) {
@@ -34,13 +32,9 @@ size_t ScoreLearner::best_action(const Round& round) {
 
 void ScoreLearner::learn(const Round& round, const Outcome& outcome) {
   oracle_->update(round, outcome.action, outcome.loss, outcome.weight);
-  record_.range.include(outcome.loss);
-  // A first guess from the middle of the bounds says nothing about the outcome's own scale.
-  const double error = std::min(std::abs(outcome.loss - *outcome.note), record_.range.span());
-  record_.squared_errors += error * error;
+  record_.errors.add(outcome.loss, *outcome.note);
   record_.losses += outcome.loss;
-  record_.outcomes += 1;
-  if (!by_epochs_ || record_.outcomes < 2 * epoch_record_.outcomes) return;
+  if (!by_epochs_ || record_.errors.outcomes() < 2 * epoch_record_.errors.outcomes()) return;
   epoch_record_ = record_;
   if (acting_ != oracle_) restore(*acting_, state_of(*oracle_));
 }

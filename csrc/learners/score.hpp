@@ -7,7 +7,7 @@
 #include "explore/rule.hpp"
 #include "explore/schedule.hpp"
 #include "oracles/oracle.hpp"
-#include "support/outcome_range.hpp"
+#include "support/error_record.hpp"
 
 namespace ocb {
 
@@ -50,10 +50,10 @@ class ScoreLearner final : public Learner {
  private:
   // What the schedules know of the outcomes so far.
   struct Record {
-    OutcomeRange range;
-    double outcomes = 0, squared_errors = 0, losses = 0;
+    ErrorRecord errors;
+    double losses = 0;
 
-    void exchange(Archive& archive) { archive(range, outcomes, squared_errors, losses); }
+    void exchange(Archive& archive) { archive(errors, losses); }
   };
 
   // Infinity for unavailable actions. Valid until the next call.

@@ -16,10 +16,10 @@ class GradientDescent {
 
   GradientDescent() = default;
   GradientDescent(size_t size, size_t constant, double pace)
-      : constant_(constant),
+      : size_(size),
+        constant_(constant),
         rate_(kBaseRate * pace),
         decay_(static_cast<float>(1 / (rate_ * rate_))),
-        first_rate_(static_cast<float>(rate_ / std::sqrt(static_cast<double>(size)))),
         weights_(size),
         rates_(size) {}
 
@@ -29,9 +29,21 @@ class GradientDescent {
 
   Rows<float>& weights() { return weights_; }
 
-  void add_slot() {
-    weights_.add()[constant_] = prior_;
-    rates_.add(first_rate_)[constant_] = static_cast<float>(rate_ * kInterceptHaste);
+  void clear_slot(uint32_t slot) {
+    weights_.clear(slot)[constant_] = prior_;
+    // The blank slot keeps each feature's first rate.
+    float* rates = rates_.clear(slot, first_rate(size_));
+    if (slot > 0) std::copy_n(rates_[0], rates_.stride(), rates);
+    rates[constant_] = static_cast<float>(rate_ * kInterceptHaste);
+  }
+
+  void grow(size_t size) {
+    weights_.widen(size);
+    rates_.widen(size, first_rate(size));
+    for (size_t slot = 0; slot < rates_.count(); ++slot) {
+      std::fill(rates_[slot] + size_, rates_[slot] + size, first_rate(size));
+    }
+    size_ = size;
   }
 
   void step(uint32_t slot, const float* z, double target, double weight) {
@@ -62,18 +74,22 @@ class GradientDescent {
     }
   }
 
-  void exchange(Archive& archive, size_t slots) {
+  void exchange(Archive& archive, size_t slots, size_t size) {
     archive(prior_);
-    weights_.exchange(archive, slots);
-    rates_.exchange(archive, slots);
+    weights_.exchange(archive, slots, size);
+    rates_.exchange(archive, slots, size);
   }
 
  private:
   static constexpr double kBaseRate = 0.18, kInterceptHaste = 2;
 
-  size_t constant_ = 0;
+  float first_rate(size_t size) const {
+    return static_cast<float>(rate_ / std::sqrt(static_cast<double>(size)));
+  }
+
+  size_t size_ = 0, constant_ = 0;
   double rate_ = 0;
-  float decay_ = 0, first_rate_ = 0, prior_ = 0;
+  float decay_ = 0, prior_ = 0;
   Rows<float> weights_, rates_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/linear.hpp"
 #include "support/aligned.hpp"
@@ -15,9 +16,16 @@ class InverseGram {
  public:
   InverseGram() = default;
   // Each weight starts independent, with its variance relative to the noise.
-  explicit InverseGram(const Aligned<T>& variances)
-      : size_(variances.size()), cells_(cell_count(size_)) {
-    for (size_t j = 0; j < size_; ++j) {
+  explicit InverseGram(const Aligned<T>& variances) { grow(variances); }
+
+  // Adds the weights that `variances` has beyond the present ones.
+  void grow(const Aligned<T>& variances) {
+    const size_t old_size = std::exchange(size_, variances.size());
+    // Columns only append; the diagonal before them may need another line.
+    cells_.reserve(cell_count(size_));
+    cells_.insert(cells_.begin() + padded<T>(old_size), padded<T>(size_) - padded<T>(old_size), 0);
+    cells_.resize(cell_count(size_));
+    for (size_t j = old_size; j < size_; ++j) {
       cells_[j] = variances[j];
       column(j)[j] = 1;
     }

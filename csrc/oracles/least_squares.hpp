@@ -29,9 +29,22 @@ class LeastSquares {
   // The intercept of a slot that has learned nothing.
   double prior() const { return prior_; }
 
-  void add_slot() {
-    grams_.emplace_back(variances_);
-    weights_.add()[constant_] = prior_;
+  // The slot may be the next new one.
+  void clear_slot(uint32_t slot) {
+    if (slot == grams_.size()) grams_.emplace_back();
+    grams_[slot] = InverseGram<T>(variances_);
+    weights_.clear(slot)[constant_] = prior_;
+  }
+
+  // New features join every fit at `take_reserved`, as if they had been 0 so far.
+  void reserve_feature(double penalty) { variances_.push_back(static_cast<T>(1 / penalty)); }
+  void take_reserved() {
+    weights_.widen(variances_.size());
+    for (auto& gram : grams_) gram.grow(variances_);
+  }
+  void grow(size_t size, double penalty) {
+    while (variances_.size() < size) reserve_feature(penalty);
+    take_reserved();
   }
 
   // Returns the leverage before the step.
@@ -58,10 +71,10 @@ class LeastSquares {
   // Makes what a slot has learned count 1 / growth as much.
   void forget(uint32_t slot, double growth) { grams_[slot].forget(growth, variances_); }
 
-  void exchange(Archive& archive, size_t slots) {
-    archive(prior_, grams_);
-    weights_.exchange(archive, slots);
-    archive.expect(grams_.size() == slots);
+  void exchange(Archive& archive, size_t slots, size_t size) {
+    archive(constant_, variances_, prior_, grams_);
+    weights_.exchange(archive, slots, size);
+    archive.expect(grams_.size() == slots && variances_.size() == size && constant_ < size);
     for (const auto& gram : grams_) archive.expect(gram.size() == variances_.size());
   }
 
@@ -78,14 +91,15 @@ class LeastSquares {
 
 inline double sigmoid(double logit) { return 1 / (1 + std::exp(-logit)); }
 
-// One Newton step of logistic regression, as weighted least squares on the linearised link.
-// `chance` is the sigmoid of `logit`, the fit's present score for z. `outcome` is in [0, 1].
-template <class T>
-void logistic_step(LeastSquares<T>& fit, uint32_t slot, const T* z, double logit, double chance,
-                   double outcome, double weight) {
-  // Without a floor, a surprise where the fit was sure would throw it far off.
-  const double curvature = std::max(chance * (1 - chance), 0.02);
-  fit.step(slot, z, logit + (outcome - chance) / curvature, weight * curvature);
-}
+// One Newton step of logistic regression is weighted least squares on the linearised link.
+struct NewtonStep {
+  // `chance` is the sigmoid of `logit`, the fit's present score. `outcome` is in [0, 1].
+  NewtonStep(double logit, double chance, double outcome)
+      // Without a floor, a surprise where the fit was sure would throw it far off.
+      : weight(std::max(chance * (1 - chance), 0.02)),
+        target(logit + (outcome - chance) / weight) {}
+
+  double weight, target;
+};
 
 }  // namespace ocb

@@ -4,19 +4,24 @@
 #include <cmath>
 
 #include "oracles/oracle.hpp"
+#include "oracles/shared.hpp"
 #include "oracles/slots.hpp"
-#include "oracles/standardizer.hpp"
 #include "support/outcome_range.hpp"
 #include "support/registry.hpp"
 
 namespace ocb {
 
-// Refuses a context that is not a vector of the settled width, and a model past the size limit.
-void admit_to_model(const Round& round, const ContextShape& shape, size_t slots,
-                    double bytes_per_slot);
+// Refuses a context that is not of the settled shape, and a model past the size limit.
+void admit_to_model(const Round& round, const ContextShape& shape, double bytes_per_slot);
 
-// A prediction is origin + weights . z, where z is the standardised context and a constant.
-// `Model` holds the weights and learns them, as LeastSquares does.
+// How many columns a model starts with.
+inline size_t first_size(const Context& context) {
+  return 1 + (context.kind == ContextKind::dense ? context.features.size : 0);
+}
+
+// A prediction is origin + weights . z, where z is the standardised context and a constant, plus
+// a term for rare features and one that actions with features share. `Model` holds the weights and
+// learns them, as LeastSquares does.
 //
 // When standardising, the prior expects the middle of the losses seen so far and not of the
 // bounds, so the outcome's units do not matter.
@@ -26,8 +31,9 @@ class LinearOracle : public Oracle {
 
  public:
   void admit(const Round& round) final {
-    admit_to_model(round, shape_, slots_.size_with(*round.actions),
-                   Model::bytes_per_slot(round.context.features.size + 1));
+    const size_t size = started() ? columns_.size() : first_size(round.context);
+    admit_to_model(round, shape_, Model::bytes_per_slot(size));
+    shared_.admit(round);
   }
 
   void predict(const Round& round, double* losses) override {
@@ -37,58 +43,100 @@ class LinearOracle : public Oracle {
 
   void uncertainty(const Round& round, double* errors) override {
     if (!started()) return std::fill(errors, errors + round.size(), 1.0);
-    standardizer_.apply(round.context.features.values, z_.data());
+    columns_.apply(round.context, z_.data());
     const uint32_t* slots = slots_.of(*round.actions);
     const double most = half_life_ > 0 ? model_.leverage(Slots::kBlank, z_.data()) : HUGE_VAL;
     for (size_t a = 0; a < round.size(); ++a) {
-      errors[a] =
-          std::sqrt(std::min(model_.leverage(slots[a], z_.data()) * growth(slots[a]), most));
+      const double own = model_.leverage(slots[a], z_.data()) * growth(slots_.idle(slots[a]));
+      errors[a] = std::sqrt(std::min(own, most) + shared_.leverage(round, a));
     }
   }
 
   void update(const Round& round, size_t action, double loss, double weight) final {
-    if (!started()) start(round.context, loss);
-    uint32_t slot = slots_.of(*round.actions)[action];
-    if (slot == Slots::kBlank) slot = enrol(*round.actions, action);
-    ++outcomes_;
-    if (half_life_ > 0) {
-      if (updated_[slot] > 0) model_.forget(slot, growth(slot));
-      updated_[slot] = outcomes_;
+    if (!started()) start(round, loss);
+    const uint32_t known = slots_.of(*round.actions)[action];
+    if (half_life_ > 0 && known != Slots::kBlank)
+      model_.forget(known, growth(slots_.idle(known) + 1));
+    const uint32_t slot = slots_.to_learn(
+        *round.actions, action,
+        [&] { return static_cast<size_t>(kModelBudget / Model::bytes_per_slot(columns_.size())); },
+        [&](uint32_t fresh) { model_.clear_slot(fresh); });
+    const size_t size = columns_.size();
+    const bool refreshed = columns_.observe(round.context);
+    if (columns_.size() > size) {
+      grow_model(columns_.size());
+      z_.resize(model_.weights().stride());
     }
-    const double* x = round.context.features.values;
-    const bool refreshed = standardizer_.observe(x);
-    standardizer_.apply(x, z_.data());
-    learn(slot, loss, weight, refreshed);
+    tail_ = columns_.apply(round.context, z_.data());
+    learn({round, action, slot}, loss, weight, refreshed);
   }
 
   void exchange(Archive& archive) final {
     archive(shape_);
     if (!started()) return;
-    archive(standardizer_, slots_, range_, origin_, outcomes_, updated_);
-    archive.expect(standardizer_.width() == shape_.width() && updated_.size() == slots_.size());
+    archive(columns_, slots_, range_, origin_, tail_weights_, shared_);
+    archive.expect(columns_.fits(shape_) && shared_.fits(shape_));
     if (archive.loading()) build();
-    model_.exchange(archive, slots_.size());
+    model_.exchange(archive, slots_.size(), columns_.size());
   }
 
  protected:
-  LinearOracle(const Settings& settings, bool standardize)
-      : standardize_(standardize), half_life_(settings.at("half_life")) {}
+  struct Played {
+    const Round& round;
+    size_t action;
+    uint32_t slot;
+  };
 
-  // `size` counts the constant, which comes last.
-  virtual Model make_model(size_t size) const = 0;
+  // Named features get up to `most_columns` columns, or fewer if there are very many actions.
+  LinearOracle(const Settings& settings, bool standardize, size_t most_columns,
+               SharedModel::Kind shared)
+      : standardize_(standardize),
+        half_life_(settings.at("half_life")),
+        most_columns_(most_columns),
+        shared_(shared) {}
 
-  // Learns that `z_` led to `loss`. Costly upkeep waits until the standardiser has `refreshed`.
-  virtual void learn(uint32_t slot, double loss, double weight, bool refreshed) {
+  // `size` counts the constant.
+  virtual Model make_model(size_t size, size_t constant) const = 0;
+  virtual void grow_model(size_t size) = 0;
+
+  // Learns that `z_` led to `loss`. Costly upkeep waits until the columns are `refreshed`.
+  virtual void learn(const Played& played, double loss, double weight, bool refreshed) {
     range_.include(loss);
-    if (refreshed) model_.set_prior(range_.middle() - origin_);
-    model_.step(slot, z_.data(), loss - origin_, weight);
+    // An action's own weights only correct what its features predict.
+    const bool shares = shared_.takes(played.round);
+    if (standardize_ && (refreshed || shares))
+      model_.set_prior(shares ? 0 : range_.middle() - origin_);
+    fit(played, loss - origin_, weight);
+  }
+
+  // Moves the score of the action played towards `target`. Each part learns what those before it
+  // still get wrong.
+  void fit(const Played& played, double target, double weight) {
+    if (shared_.takes(played.round))
+      target -= shared_.update(played.round, played.action, target, weight);
+    if (played.slot == Slots::kBlank) return;
+    if (!tail_.empty()) {
+      tail_weights_.fit(tail_, played.slot, target - own_score(played.slot), weight);
+      target -= tail_weights_.dot(tail_, played.slot);
+    }
+    model_.step(played.slot, z_.data(), target, weight);
+  }
+
+  double score(const Played& played) {
+    return own_score(played.slot) + shared_.predict(played.round, played.action);
   }
 
   // Leaves the round's features in `z_`.
   void scores(const Round& round, double origin, double low, double high, double* out) {
-    standardizer_.apply(round.context.features.values, z_.data());
-    model_.weights().predict(slots_.of(*round.actions), round.size(), z_.data(), origin, low, high,
-                             out);
+    tail_ = columns_.apply(round.context, z_.data());
+    const uint32_t* slots = slots_.of(*round.actions);
+    if (tail_.empty() && !shared_.started()) {
+      return model_.weights().predict(slots, round.size(), z_.data(), origin, low, high, out);
+    }
+    model_.weights().predict(slots, round.size(), z_.data(), origin, -HUGE_VAL, HUGE_VAL, out);
+    tail_weights_.add_dots(tail_, slots, round.size(), slots_.size(), out);
+    shared_.add_predictions(round, out);
+    for (size_t a = 0; a < round.size(); ++a) out[a] = std::clamp(out[a], low, high);
   }
 
   bool started() const { return shape_.settled(); }
@@ -100,39 +148,45 @@ class LinearOracle : public Oracle {
   Aligned<T> z_;
 
  private:
-  void build() {
-    model_ = make_model(shape_.width() + 1);
-    z_.resize(model_.weights().stride());
+  // Past this, ids that have long gone unplayed give up their models.
+  static constexpr double kModelBudget = 2.0 * (1 << 30);
+
+  double own_score(uint32_t slot) {
+    alignas(kRowBytes) T dots[kRowBytes / sizeof(T)];
+    model_.weights().dots(&slot, 1, z_.data(), dots);
+    return dots[0] + tail_weights_.dot(tail_, slot);
   }
 
-  void start(const Context& context, double first_loss) {
-    standardizer_ = Standardizer(context.features.size, standardize_);
-    shape_.settle(context);
+  void build() {
+    model_ = make_model(columns_.size(), columns_.constant());
+    z_.assign(model_.weights().stride(), 0);
+  }
+
+  void start(const Round& round, double first_loss) {
+    size_t most = most_columns_;
+    while (most > 16 && round.size() * Model::bytes_per_slot(most) > kModelBudget) most /= 2;
+    columns_ = Columns(round.context, standardize_, most);
+    shape_.settle(round.context);
     // Weights then hold only differences between losses, which float32 resolves at any scale.
     if (standardize_) origin_ = first_loss;
     build();
-    model_.add_slot();
-    updated_.assign(1, 0);
+    model_.clear_slot(Slots::kBlank);
   }
 
-  uint32_t enrol(const ActionSet& actions, size_t action) {
-    model_.add_slot();
-    updated_.push_back(0);
-    return slots_.enrol(actions, action);
-  }
-
-  // How much less a slot's outcomes count now than when it last learned.
-  double growth(uint32_t slot) const {
-    if (half_life_ == 0) return 1;
-    return std::exp2(std::min(static_cast<double>(outcomes_ - updated_[slot]) / half_life_, 60.0));
+  // How much less a slot's outcomes count after this many more of any action.
+  double growth(uint64_t outcomes) const {
+    return half_life_ > 0 ? std::exp2(std::min(static_cast<double>(outcomes) / half_life_, 60.0))
+                          : 1;
   }
 
   bool standardize_;
-  double half_life_;  // in outcomes of any action; 0 for no forgetting
+  double half_life_;  // 0 for no forgetting
+  size_t most_columns_;
   ContextShape shape_;
-  Standardizer standardizer_;
-  uint64_t outcomes_ = 0;
-  std::vector<uint64_t> updated_;  // by slot
+  Columns columns_;
+  Tail tail_;
+  TailWeights tail_weights_;
+  SharedModel shared_;
 };
 
 }  // namespace ocb

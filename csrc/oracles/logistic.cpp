@@ -8,7 +8,8 @@ namespace {
 class Logistic final : public LinearOracle<LeastSquares<double>> {
  public:
   explicit Logistic(const Settings& settings)
-      : LinearOracle(settings, true), penalty_(settings.at("penalty")) {}
+      : LinearOracle(settings, true, 256, SharedModel::Kind::exact),
+        penalty_(settings.at("penalty")) {}
 
   void predict(const Round& round, double* losses) override {
     if (!started()) return LinearOracle::predict(round, losses);
@@ -30,11 +31,12 @@ class Logistic final : public LinearOracle<LeastSquares<double>> {
  private:
   static constexpr double kLargestLogit = 30;
 
-  LeastSquares<double> make_model(size_t size) const override {
-    return {size, size - 1, penalty_, penalty_ / 8};
+  LeastSquares<double> make_model(size_t size, size_t constant) const override {
+    return {size, constant, penalty_, penalty_ / 8};
   }
+  void grow_model(size_t size) override { model_.grow(size, penalty_); }
 
-  void learn(uint32_t slot, double loss, double weight, bool) override {
+  void learn(const Played& played, double loss, double weight, bool) override {
     // Until two losses differ, they are learned as the low end. If they were the high end,
     // the link's symmetry puts that right.
     Rows<double>& weights = model_.weights();
@@ -43,8 +45,12 @@ class Logistic final : public LinearOracle<LeastSquares<double>> {
     }
     range_.include(loss);
     const double outcome = range_.span() > 0 ? (loss - range_.low()) / range_.span() : 0;
-    const double logit = array_kernels().dot(weights[slot], z_.data(), z_.size());
-    logistic_step(model_, slot, z_.data(), logit, sigmoid(logit), outcome, weight);
+    const double logit = score(played);
+    const NewtonStep step(logit, sigmoid(logit), outcome);
+    if (range_.span() > 0) return fit(played, step.target, weight * step.weight);
+    // Only the weights that can be turned round may learn before then.
+    if (played.slot != Slots::kBlank)
+      model_.step(played.slot, z_.data(), step.target, weight * step.weight);
   }
 
   double penalty_;

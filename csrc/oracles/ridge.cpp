@@ -8,7 +8,8 @@ namespace {
 class Ridge final : public LinearOracle<LeastSquares<double>> {
  public:
   explicit Ridge(const Settings& settings)
-      : LinearOracle(settings, settings.at("standardize") != 0),
+      : LinearOracle(settings, settings.at("standardize") != 0,
+                     settings.at("standardize") != 0 ? 256 : 1024, SharedModel::Kind::exact),
         penalty_(settings.at("penalty")),
         vaw_(settings.at("vaw") != 0) {}
 
@@ -25,9 +26,10 @@ class Ridge final : public LinearOracle<LeastSquares<double>> {
   }
 
  private:
-  LeastSquares<double> make_model(size_t size) const override {
-    return {size, size - 1, penalty_, penalty_};
+  LeastSquares<double> make_model(size_t size, size_t constant) const override {
+    return {size, constant, penalty_, penalty_};
   }
+  void grow_model(size_t size) override { model_.grow(size, penalty_); }
 
   double penalty_;
   bool vaw_;

@@ -1,6 +1,8 @@
 // One padded row of weights for each action's slot.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/linear.hpp"
 #include "support/aligned.hpp"
 #include "support/archive.hpp"
@@ -18,12 +20,31 @@ class Rows {
   T* operator[](size_t slot) { return cells_.data() + slot * stride_; }
   const T* operator[](size_t slot) const { return cells_.data() + slot * stride_; }
 
-  T* add(T value = 0) {
-    cells_.resize(cells_.size() + stride_, value);
-    return (*this)[count() - 1];
+  // Fills a row, which may be the next new one.
+  T* clear(size_t slot, T value = 0) {
+    if (slot == count()) cells_.resize(cells_.size() + stride_);
+    return std::fill_n((*this)[slot], stride_, value) - stride_;
+  }
+
+  // Makes room for `size` features in each row. New cells hold `value`.
+  void widen(size_t size, T value = 0) {
+    if (padded<T>(size) <= stride_) return;
+    Rows wider(size);
+    wider.cells_.reserve(count() * wider.stride_);
+    for (size_t slot = 0; slot < count(); ++slot) {
+      std::copy_n((*this)[slot], stride_, wider.clear(slot, value));
+    }
+    *this = std::move(wider);
+  }
+
+  // For scratch space: the cells hold anything.
+  void reshape(size_t rows, size_t size) {
+    stride_ = padded<T>(size);
+    cells_.resize(rows * stride_);
   }
 
   // `out` is padded.
+  void all_dots(const T* z, T* out) const { dots(nullptr, count(), z, out); }
   void dots(const uint32_t* slots, size_t count, const T* z, T* out) const {
     linear_kernels().of<T>().dots(cells_.data(), stride_, slots, count, z, out);
   }
@@ -33,14 +54,15 @@ class Rows {
                                      out);
   }
 
-  // The owner has built it with the right stride, and knows how many rows to expect.
-  void exchange(Archive& archive, size_t rows) {
+  // The owner knows how many rows, of how many features, to expect.
+  void exchange(Archive& archive, size_t rows, size_t size) {
+    stride_ = padded<T>(size);
     archive(cells_);
     archive.expect(cells_.size() == rows * stride_);
   }
 
  private:
-  size_t stride_ = 1;
+  size_t stride_ = padded<T>(1);
   Aligned<T> cells_;
 };
 

@@ -8,10 +8,14 @@ namespace {
 class Sgd final : public LinearOracle<GradientDescent> {
  public:
   explicit Sgd(const Settings& settings)
-      : LinearOracle(settings, true), pace_(settings.at("learning_rate")) {}
+      : LinearOracle(settings, true, 4096, SharedModel::Kind::gradient),
+        pace_(settings.at("learning_rate")) {}
 
  private:
-  GradientDescent make_model(size_t size) const override { return {size, size - 1, pace_}; }
+  GradientDescent make_model(size_t size, size_t constant) const override {
+    return {size, constant, pace_};
+  }
+  void grow_model(size_t size) override { model_.grow(size); }
 
   double pace_;
 };

@@ -1,30 +1,46 @@
 #include "oracles/slots.hpp"
 
+#include "support/hash.hpp"
+
 namespace ocb {
 
 void Slots::look_up(const ActionSet& actions) {
   found_.resize(actions.size());
-  strangers_ = 0;
   for (size_t position = 0; position < actions.size(); ++position) {
     const auto entry = by_key_.find(actions.key(position));
     found_[position] = entry == by_key_.end() ? kBlank : entry->second;
-    strangers_ += entry == by_key_.end();
   }
   digest_ = actions.digest();
 }
 
-uint32_t Slots::enrol(const ActionSet& actions, size_t position) {
-  of(actions);
-  const auto slot = static_cast<uint32_t>(size());
-  keys_.push_back(actions.key(position));
-  by_key_.emplace(actions.key(position), slot);
-  --strangers_;
-  return found_[position] = slot;
+uint32_t Slots::enrol(const ActionSet& actions, size_t position, size_t capacity) {
+  const bool reuses = size() >= capacity;
+  size_t place = keys_.size();
+  if (reuses) {
+    // The stalest of a few is stale enough, and needs no queue to be kept.
+    for (uint64_t draw = 0; draw < 16; ++draw) {
+      const size_t other = hash_pair(outcomes_, draw) % keys_.size();
+      if (draw == 0 || played_[other] < played_[place]) place = other;
+    }
+    by_key_.erase(keys_[place]);
+  } else {
+    keys_.emplace_back(), played_.emplace_back();
+  }
+  const auto slot = static_cast<uint32_t>(place + 1);
+  keys_[place] = actions.key(position);
+  by_key_.emplace(keys_[place], slot);
+  // Actions without ids may share a key.
+  for (size_t a = 0; a < found_.size(); ++a) {
+    if (found_[a] == slot) found_[a] = kBlank;
+    if (actions.key(a) == keys_[place]) found_[a] = slot;
+  }
+  return slot;
 }
 
 void Slots::exchange(Archive& archive) {
-  archive(keys_);
+  archive(keys_, played_, outcomes_, sightings_);
   if (!archive.loading()) return;
+  archive.expect(played_.size() == keys_.size());
   by_key_.clear();
   found_.clear();
   for (uint32_t slot = 1; slot < size(); ++slot) {

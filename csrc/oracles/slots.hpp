@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "oracles/features/sightings.hpp"
 #include "round.hpp"
 
 namespace ocb {
@@ -15,11 +16,6 @@ class Slots {
 
   // The blank slot included.
   size_t size() const { return keys_.size() + 1; }
-  // The size once every one of `actions` has a slot.
-  size_t size_with(const ActionSet& actions) {
-    of(actions);
-    return size() + strangers_;
-  }
 
   // The slot of each action. Valid until the next call.
   const uint32_t* of(const ActionSet& actions) {
@@ -27,20 +23,41 @@ class Slots {
     return found_.data();
   }
 
-  // Gives an action that has the blank slot the next free one.
-  uint32_t enrol(const ActionSet& actions, size_t position);
+  // The slot for an action's outcome. Before one is first used, `clear(slot)` must make it blank.
+  //
+  // Past `capacity()` slots, that of an action long unplayed is reused, so ids that come and go
+  // do not grow the model for ever. An action without an id keeps the blank slot, which must
+  // learn nothing, unless it is played again and again.
+  template <class Capacity, class Clear>
+  uint32_t to_learn(const ActionSet& actions, size_t position, Capacity capacity, Clear clear) {
+    ++outcomes_;
+    uint32_t slot = of(actions)[position];
+    if (slot == kBlank) {
+      if (!actions.has_ids() && !sightings_.recurs(actions.key(position), outcomes_, 2))
+        return slot;
+      slot = enrol(actions, position, std::max<size_t>(capacity(), actions.size() + 1));
+      clear(slot);
+    }
+    played_[slot - 1] = outcomes_;
+    return slot;
+  }
+
+  // How many outcomes have come since this slot's last; 0 for the blank one.
+  uint64_t idle(uint32_t slot) const { return slot == kBlank ? 0 : outcomes_ - played_[slot - 1]; }
 
   void exchange(Archive& archive);
 
  private:
   void look_up(const ActionSet& actions);
+  uint32_t enrol(const ActionSet& actions, size_t position, size_t capacity);
 
-  std::vector<uint64_t> keys_;
+  std::vector<uint64_t> keys_, played_;
+  uint64_t outcomes_ = 0;
+  Sightings sightings_;
   std::unordered_map<uint64_t, uint32_t> by_key_;
   // The last set looked up, which is nearly always the next one too.
   uint64_t digest_ = 0;
   std::vector<uint32_t> found_;
-  size_t strangers_ = 0;
 };
 
 }  // namespace ocb

@@ -15,6 +15,9 @@ namespace ocb {
 
 static_assert(std::endian::native == std::endian::little && sizeof(size_t) == 8);
 
+template <class T>
+inline constexpr bool kStoredAsBytes = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
 class Archive {
  public:
   Archive() = default;
@@ -32,17 +35,12 @@ class Archive {
   void expect(bool holds) const {
     if (loading_ && !holds) refuse("the stored state is damaged or belongs to another model");
   }
-  // Whether that many bytes are left, so that a stored size may be trusted with memory.
-  bool could_hold(size_t size) const { return size <= unread_.size(); }
   void finish() const { expect(unread_.empty()); }
 
  private:
   template <class T>
-  static constexpr bool kPlain = std::is_arithmetic_v<T> || std::is_enum_v<T>;
-
-  template <class T>
   void field(T& value) {
-    if constexpr (kPlain<T>) {
+    if constexpr (kStoredAsBytes<T>) {
       bytes(&value, sizeof value);
     } else {
       value.exchange(*this);
@@ -60,7 +58,7 @@ class Archive {
     size_t count = values.size();
     field(count);
     // Memory is taken only as the stored bytes justify it.
-    if constexpr (kPlain<T>) {
+    if constexpr (kStoredAsBytes<T>) {
       expect(count <= unread_.size() / sizeof(T));
       values.resize(count);
       bytes(values.data(), count * sizeof(T));

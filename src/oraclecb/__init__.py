@@ -3,7 +3,7 @@
 from oraclecb import kernels, oracles, policies
 from oraclecb._config import __version__, set_threads, show_config
 from oraclecb._core import Decision, Decisions
-from oraclecb.learners.base import Learner
+from oraclecb.learners.base import Learner, load
 from oraclecb.learners.elimination import (
     ILOVETOCONBANDITS,
     PolicyElimination,
@@ -36,6 +36,7 @@ __all__ = [
     "ThompsonSampling",
     "__version__",
     "kernels",
+    "load",
     "oracles",
     "policies",
     "set_threads",

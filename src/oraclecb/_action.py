@@ -1,17 +1,27 @@
 """Actions as a caller gives them, and as a Python oracle sees them."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-ActionsLike: TypeAlias = int | Sequence[int | str] | np.ndarray[Any, Any]
+
+class Frame(Protocol):
+    """A pandas, Polars or Arrow frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+# A count, ids, a mapping from id to features, features without ids, or a data frame.
+ActionsLike: TypeAlias = int | Sequence[Any] | Mapping[Any, Any] | np.ndarray[Any, Any] | Frame
 
 
 class Action:
     """An action's stable id and its features.
 
     It is also the id itself, an `int` or a `str`, so it can index arrays and dicts directly.
+    An action that was given by its features alone has a hash of them as its id.
     """
 
     id: int | str
@@ -26,12 +36,12 @@ class _NamedAction(Action, str):
     pass
 
 
-def make_action(action_id: int | str) -> Action:
-    """The action with this id."""
+def make_action(action_id: int | str, features: Any) -> Action:
+    """The action with this id and these features."""
     action: Action
     if isinstance(action_id, str):
         action = _NamedAction(str.__str__(action_id))
     else:
         action = _NumberedAction(action_id)
-    action.id = action_id
+    action.id, action.features = action_id, features
     return action

@@ -9,6 +9,7 @@ cnp.import_array()
 include "_bindings/config.pxi"
 include "_bindings/arrays.pxi"
 include "_bindings/kernels.pxi"
+include "_bindings/encoder.pxi"
 include "_bindings/actions.pxi"
 include "_bindings/rounds.pxi"
 include "_bindings/guard.pxi"

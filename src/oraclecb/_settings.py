@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
@@ -24,6 +25,19 @@ class Configured:
     def _public_type(cls) -> type:
         """The class that users build it with."""
         return cls
+
+    def _stored_settings(self) -> dict[str, Any]:
+        """The constructor's arguments, as a model file holds them."""
+        return self._settings
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it to a file for `oraclecb.load`. If this fails, an existing file is unharmed.
+
+        The file holds no code, so an object that holds a Python function is refused; pickle it.
+        """
+        from oraclecb import _model_file
+
+        _model_file.save(self, path)
 
     def _adjust(self, settings: Mapping[str, Any]) -> None:
         """Check and apply new values of the adjustable settings."""

@@ -99,7 +99,7 @@ def simulate(
 
     Args:
         learner: It is trained in place.
-        contexts: (n, features), n integers, or None.
+        contexts: (n, features), a list of n contexts, a data frame, a sparse matrix, or None.
         labels: (n,) the id of the one action that gets the lower bound; the rest get the upper.
         losses: (n, N) every action's loss in every round.
         rewards: (n, N) every action's reward. Give exactly one of these three.

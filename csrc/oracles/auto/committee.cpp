@@ -3,22 +3,19 @@
 #include <cstring>
 #include <numeric>
 
-#include "kernels/weights.hpp"
-
 namespace ocb {
 namespace {
 
 constexpr uint32_t kNoSeat = UINT32_MAX;
-// The members that take small steps are not thrown by one heavy outcome.
-constexpr double kHeaviestStep = 8;
-// Of the exponential weights: 1 would be Bayes' rule under normal noise. Regrets are in nats.
-constexpr double kLearningRate = 0.7, kLargestRegret = 16, kForgetting = 0.0005;
+constexpr double kStackForgetting = 0.0005, kModelBudget = 512 << 20;
 constexpr double kCurvedPenalty = 3, kStackPenalty = 2;
-constexpr float kSoftmaxRate = 0.35f, kLeastSoftmaxSlope = 0.03f;
+constexpr float kSoftmaxRate = 0.35f, kTailRate = 1.5f, kLeastSoftmaxSlope = 0.03f;
 // The work that a round may spend on exact leverages.
 constexpr size_t kLeverageCells = 8192;
 
 size_t lane(size_t seat) { return seat % Panel::kActions; }
+
+float first_squares(size_t size) { return 0.3f * static_cast<float>(size); }
 
 double penalty_for(size_t view_size) { return 3 + 0.2 * static_cast<double>(view_size); }
 
@@ -33,64 +30,78 @@ size_t Committee::widest_view(size_t actions) {
   return 16;
 }
 
-double Committee::bytes_per_slot(size_t width, size_t widest_view) {
-  const size_t view = std::min(width + 1, widest_view);
-  return LeastSquares<float>::bytes_per_slot(view) + 8.0 * padded<float>(width + 1) +
-         (widest_view >= 128 && width > 0 && view <= 64
-              ? LeastSquares<float>::bytes_per_slot(view + 32)
-              : 0);
+double Committee::bytes_per_slot(size_t size, size_t widest_view) {
+  const size_t view = std::min(size, widest_view);
+  const bool curves = widest_view >= 128 && size > 1 && size <= 64;
+  return LeastSquares<float>::bytes_per_slot(view) + 8.0 * padded<float>(size) +
+         (curves ? LeastSquares<float>::bytes_per_slot(view + 32) : 0);
 }
 
-Committee::Committee(size_t width, size_t widest_view)
-    : widest_view_(widest_view),
-      lens_(width, widest_view),
+Committee::Committee(const Context& context, size_t widest_view)
+    : lens_(context, widest_view),
+      linear_(lens_.view_size(), lens_.view_constant(), penalty_for(lens_.view_size()),
+              kInterceptPenalty),
       stack_(kStackInputs, 0, kStackPenalty, kStackPenalty),
-      softmax_(width + 1),
-      softmax_squares_(width + 1),
-      memory_(lens_.view_size() - 1),
-      regrets_(kMembers),
-      trust_(kMembers, 1.0) {
-  const size_t size = lens_.view_size(), curved_size = size + lens_.bends();
-  linear_ = {size, size - 1, penalty_for(size), kInterceptPenalty};
-  if (lens_.bends() > 0)
-    curved_ = {curved_size, curved_size - 1, kCurvedPenalty, kInterceptPenalty};
-  stack_.add_slot();
+      softmax_(columns().size()),
+      softmax_squares_(columns().size()),
+      memory_(lens_.varying()) {
+  stack_.clear_slot(0);
   // The stack starts out as the linear fit.
   stack_.weights()[0][1] = 0.5f;
-  // The extremes must earn their trust: early on they would look good by chance.
-  regrets_[kMean] = regrets_[kCurved] = regrets_[kStacked] = 3;
-  find_trust();
-  add_slot();
+  start_curved();
+  clear_slot(Slots::kBlank);
 }
 
-void Committee::add_slot() {
-  tallies_.emplace_back();
-  linear_.add_slot();
-  if (lens_.bends() > 0) curved_.add_slot();
-  softmax_.add();
-  softmax_squares_.add(0.3f * static_cast<float>(lens_.width() + 1));
+void Committee::start_curved() {
+  curved_ = {};
+  if (lens_.bends() == 0) return;
+  curved_ = {lens_.bends() + lens_.view_size(), lens_.bends() + lens_.view_constant(),
+             kCurvedPenalty, kInterceptPenalty};
+  for (uint32_t slot = 0; slot < tallies_.size(); ++slot) curved_.clear_slot(slot);
+  curved_.set_prior(linear_.prior());
 }
 
-double Committee::typical_error() const {
-  const double scale = range_.scale();
-  return std::sqrt((squared_errors_ + scale * scale / 4) / static_cast<double>(outcomes_ + 1));
+void Committee::clear_slot(uint32_t slot) {
+  if (slot < tallies_.size()) memory_.forget(slot);
+  tallies_.resize(slots_.size());
+  tallies_[slot] = {};
+  linear_.clear_slot(slot);
+  if (lens_.bends() > 0) curved_.clear_slot(slot);
+  softmax_.clear(slot);
+  softmax_squares_.clear(slot, first_squares(columns().size()));
+  convened_ = false;
+}
+
+void Committee::observe(const Context& context) {
+  convened_ = false;
+  const size_t bends = lens_.bends(), old_size = columns().size();
+  if (!lens_.observe(context)) return;
+  const size_t size = columns().size();
+  linear_.grow(lens_.view_size(), penalty_for(lens_.view_size()));
+  if (lens_.bends() != bends) start_curved();
+  if (lens_.bends() > 0) curved_.grow(lens_.bends() + lens_.view_size(), kCurvedPenalty);
+  softmax_.widen(size);
+  softmax_squares_.widen(size, first_squares(size));
+  for (uint32_t slot = 0; slot < slots_.size(); ++slot) {
+    std::fill(softmax_squares_[slot] + old_size, softmax_squares_[slot] + size,
+              first_squares(size));
+  }
+  memory_.grow(lens_.varying());
 }
 
 double Committee::loss_of(float reward) const {
-  if (!range_.varies()) return origin_;
-  return range_.high() - range_.span() * reward;
+  if (!range().varies()) return origin_;
+  return range().high() - range().span() * reward;
 }
 
 void Committee::convene(const Context& context, const uint32_t* slots, size_t count,
                         uint64_t digest) {
-  const double* x = context.features.values;
   if (rivals()) digest = 0;
-  if (convened_ && digest == convened_digest_ &&
-      std::equal(convened_context_.begin(), convened_context_.end(), x)) {
+  if (convened_ && digest == convened_digest_ && convened_context_.equals(context)) {
     return;
   }
   convened_ = true, convened_digest_ = digest;
-  convened_context_.assign(x, x + lens_.width());
+  convened_context_.assign(context);
   if (!rivals()) {
     seated_.assign(slots, slots + count);
   } else if (seated_.size() != slots_.size()) {
@@ -99,11 +110,11 @@ void Committee::convene(const Context& context, const uint32_t* slots, size_t co
   }
   gather_evidence(context);
 
-  const double per_span = range_.varies() ? 1 / range_.span() : 0;
+  const double per_span = range().varies() ? 1 / range().span() : 0;
   const double mean_loss = total_loss_ / (total_weight_ + 1);
-  const double gap = range_.high() - origin_;
+  const double gap = range().high() - origin_;
   // Where the stack leads, most of the error is the simpler members' misfit and not noise.
-  noise_ = static_cast<float>(typical_error() * (1 - 0.55 * trust_[kStacked]) / range_.scale());
+  noise_ = static_cast<float>(errors_.typical() * (1 - 0.55 * trust_[kStacked]) / range().scale());
   Sitting sitting{static_cast<float>(gap),
                   static_cast<float>(per_span),
                   static_cast<float>(linear_.prior()),
@@ -120,7 +131,7 @@ void Committee::convene(const Context& context, const uint32_t* slots, size_t co
 }
 
 void Committee::gather_evidence(const Context& context) {
-  lens_.look_at(context.features.values);
+  lens_.look_at(context);
   panels_.resize((seated_.size() + Panel::kActions - 1) / Panel::kActions);
   for (size_t first = 0; first < seated_.size(); first += Panel::kActions) {
     Panel& p = panel(first);
@@ -142,19 +153,30 @@ void Committee::gather_evidence(const Context& context) {
     for (float* votes : {p.near_won, p.near_lost, p.wide_won, p.wide_lost}) {
       std::fill_n(votes, Panel::kActions, 0.0f);
     }
+    if (lens_.tail().empty() || !rivals()) continue;
+    // Rivals sit in the order of their slots, so a panel is a block of weights.
+    curved_tail_.add_block(lens_.tail(), first / Panel::kActions, p.curved_loss);
+    softmax_tail_.add_block(lens_.tail(), first / Panel::kActions, p.rival_score);
+  }
+  if (lens_.tail().empty() || rivals()) return;
+  tail_dots_.assign(seated_.size(), 0.0f);
+  curved_tail_.add_dots(lens_.tail(), seated_.data(), seated_.size(), slots_.size(),
+                        tail_dots_.data());
+  for (size_t at = 0; at < seated_.size(); ++at) {
+    panel(at).curved_loss[lane(at)] += tail_dots_[at];
   }
 }
 
 Votes Committee::count_votes() {
   Votes total{};
-  if (!range_.varies()) return total;
+  if (!range().varies()) return total;
   if (!rivals()) {
     seat_of_slot_.resize(slots_.size(), kNoSeat);
     for (uint32_t seat = 0; seat < seated_.size(); ++seat) seat_of_slot_[seated_[seat]] = seat;
   }
   const Neighbours& found = memory_.nearest(lens_.view());
-  const auto gap = static_cast<float>(range_.high() - origin_);
-  const auto per_span = static_cast<float>(1 / range_.span());
+  const auto gap = static_cast<float>(range().high() - origin_);
+  const auto per_span = static_cast<float>(1 / range().span());
   for (size_t i = 0; i < found.count; ++i) {
     const Memory::Episode& episode = memory_[found.points[i]];
     const float won = std::clamp((gap - episode.loss) * per_span, 0.0f, 1.0f) * episode.weight;
@@ -219,7 +241,7 @@ void Committee::add_hopes(const Round& round, double share, double* sums) {
     hopes[a] = std::sqrt(p.doubt[i] + kSlopeHope * noise_ * noise_ *
                                           std::max(leverage - p.least_leverage[i], 0.0f));
   }
-  share *= range_.scale();
+  share *= range().scale();
   for (size_t a = 0; a < round.size(); ++a) sums[a] += share * hopes[a];
 }
 
@@ -232,108 +254,101 @@ void Committee::add_uncertainties(const Round& round, double share, double* sums
 }
 
 double Committee::update(const Round& round, size_t action, double loss, double weight) {
-  const double* x = round.context.features.values;
-  if (outcomes_ == 0) {
-    origin_ = loss;
-    lens_.observe(x);
-    convened_ = false;
-  }
-  uint32_t slot = slots_.of(*round.actions)[action];
-  if (slot == Slots::kBlank) {
-    add_slot();
-    slot = slots_.enrol(*round.actions, action);
-    convened_ = false;
-  }
+  const auto capacity = [&] {
+    return static_cast<size_t>(kModelBudget / bytes_per_slot(columns().size(), view_limit()));
+  };
+  const uint32_t slot =
+      slots_.to_learn(*round.actions, action, capacity, [&](uint32_t fresh) { clear_slot(fresh); });
+  const bool first = errors_.outcomes() == 0;
+  if (first && slot == Slots::kBlank) return origin_;
+  if (first) origin_ = loss, observe(round.context);
   // Among many actions, a sitting of this one alone gives the same numbers for it.
   const bool reusable = convened_ && convened_digest_ == round.actions->digest();
   const uint32_t* slots = reusable ? slots_.of(*round.actions) : &slot;
   convene(round.context, slots, reusable ? round.size() : 1, reusable ? convened_digest_ : slot);
   const size_t at = seat(slots, reusable ? action : 0);
   const double predicted = loss_of(panel(at).reward[lane(at)]);
+  if (slot == Slots::kBlank) return predicted;
 
-  const bool had_scale = range_.varies();
-  const double reward = (range_.high() - loss) / range_.scale(),
-               step = std::min(weight, kHeaviestStep);
-  range_.include(loss);
-  const double error = std::min(std::abs(loss - predicted), range_.span());
+  const bool had_scale = range().varies();
+  const double step = std::min(weight, kHeaviestStep);
   if (had_scale) {
-    weigh_members(at, reward, step);
+    const double reward = (range().high() - loss) / range().span();
+    const auto error = [&](size_t member) {
+      return reward - std::clamp(panel(at).opinions[member][lane(at)], 0.0f, 1.0f);
+    };
+    trust_.update(error, errors_.typical() / range().span(), step);
     const double bounded = std::clamp(reward, 0.0, 1.0);
     teach_stack(at, bounded, step);
     if (rivals()) teach_softmax(slot, static_cast<float>(bounded), static_cast<float>(step));
   }
-  squared_errors_ += error * error;
-
-  const double target = loss - origin_;
-  Tally& tally = tallies_[slot];
-  const double leverage = linear_.step(slot, lens_.view(), target, weight);
-  tally.typical_leverage += static_cast<float>((leverage - tally.typical_leverage) *
-                                               std::max(1 / (tally.count + 1), 0.1));
-  if (lens_.bends() > 0) curved_.step(slot, lens_.curved(), target, weight);
+  const double error = errors_.add(loss, predicted), target = loss - origin_;
+  teach_regressions(slot, at, target, weight);
   // Once memory is full, a round that was predicted well is not worth an older one's place.
-  if (!memory_.full() || error >= 0.05 * range_.span()) {
+  if (!memory_.full() || error >= 0.05 * range().span()) {
     memory_.remember(lens_.view(), {slot, static_cast<float>(target), static_cast<float>(step)});
   }
-  tally.count += weight, tally.loss_sum += weight * target;
-  total_weight_ += weight, total_loss_ += weight * target;
-  if (outcomes_ > 0) lens_.observe(x);
-  if (++outcomes_ >= next_housekeeping_ || range_.varies() != had_scale) keep_house();
+  if (!first) observe(round.context);
+  if (errors_.outcomes() >= next_housekeeping_ || range().varies() != had_scale) keep_house();
   convened_ = false;
   return predicted;
 }
 
-void Committee::weigh_members(size_t seat, double reward, double weight) {
-  const double noise = typical_error() / range_.span(),
-               rate = kLearningRate * weight / (2 * noise * noise);
-  for (size_t m = 0; m < kMembers; ++m) {
-    const double error = reward - std::clamp(panel(seat).opinions[m][lane(seat)], 0.0f, 1.0f);
-    regrets_[m] += rate * error * error;
+void Committee::teach_regressions(uint32_t slot, size_t seat, double target, double weight) {
+  Tally& tally = tallies_[slot];
+  const double leverage = linear_.step(slot, lens_.view(), target, weight);
+  tally.typical_leverage += static_cast<float>((leverage - tally.typical_leverage) *
+                                               std::max(1 / (tally.count + 1), 0.1));
+  tally.count += weight, tally.loss_sum += weight * target;
+  total_weight_ += weight, total_loss_ += weight * target;
+  if (!lens_.tail().empty()) {
+    curved_tail_.fit(lens_.tail(), slot, target - panel(seat).curved_loss[lane(seat)], weight);
+    target -= curved_tail_.dot(lens_.tail(), slot);
   }
-  // No member falls so far behind, or for so long, that it could not come back.
-  const double least = *std::min_element(regrets_.begin(), regrets_.end());
-  for (double& regret : regrets_)
-    regret = std::min(regret - least, kLargestRegret) * (1 - kForgetting);
-  find_trust();
-}
-
-void Committee::find_trust() {
-  const double total = weight_kernels().exp_weights(regrets_.data(), kMembers, 0, 1, trust_.data());
-  for (double& trust : trust_) trust *= 1 / total;
+  if (lens_.bends() > 0) curved_.step(slot, lens_.curved(), target, weight);
 }
 
 void Committee::teach_stack(size_t seat, double reward, double weight) {
   const Panel& p = panel(seat);
   alignas(64) float inputs[kStackInputs];
   for (size_t k = 0; k < kStackInputs; ++k) inputs[k] = p.stack_inputs[k][lane(seat)];
-  logistic_step(stack_, 0, inputs, p.logit[lane(seat)], p.opinions[kStacked][lane(seat)], reward,
-                weight);
+  const NewtonStep step(p.logit[lane(seat)], p.opinions[kStacked][lane(seat)], reward);
+  stack_.step(0, inputs, step.target, weight * step.weight);
   // Its inputs get better as they learn, so it must keep moving.
-  stack_.forget(0, 1 + kForgetting);
+  stack_.forget(0, 1 + kStackForgetting);
 }
 
 // The likelihood of the reward, if it is the chance that this action is the only one that wins.
 void Committee::teach_softmax(uint32_t slot, float reward, float weight) {
   const float own = std::min(panel(slot).chance[lane(slot)], 0.999f);
   const float for_others = reward - (1 - reward) * own / (1 - own);
-  for (uint32_t other = 1; other < slots_.size(); ++other) {
-    const float slope =
-        other == slot ? own - reward : for_others * panel(other).chance[lane(other)];
-    if (std::abs(slope) < kLeastSoftmaxSlope) continue;
-    committee_kernels().adagrad_step(softmax_[other], softmax_squares_[other], lens_.full(),
-                                     softmax_.stride(), weight * slope, kSoftmaxRate);
+  for (uint32_t first = 0; first < slots_.size(); first += Panel::kActions) {
+    alignas(64) float slopes[Panel::kActions] = {};
+    bool any = false;
+    for (uint32_t other = std::max(first, 1u);
+         other < std::min(first + Panel::kActions, slots_.size()); ++other) {
+      const float slope =
+          other == slot ? own - reward : for_others * panel(other).chance[lane(other)];
+      if (std::abs(slope) < kLeastSoftmaxSlope) continue;
+      slopes[lane(other)] = weight * slope, any = true;
+      committee_kernels().adagrad_step(softmax_[other], softmax_squares_[other], lens_.full(),
+                                       softmax_.stride(), weight * slope, kSoftmaxRate);
+    }
+    if (any) softmax_tail_.descend(lens_.tail(), first / Panel::kActions, slopes, kTailRate);
   }
 }
 
 void Committee::keep_house() {
-  next_housekeeping_ = outcomes_ + std::min<uint64_t>(outcomes_ / 4 + 1, 1 << 16);
+  const uint64_t outcomes = errors_.outcomes();
+  next_housekeeping_ = outcomes + std::min<uint64_t>(outcomes / 4 + 1, 1 << 16);
   // An unfamiliar context is expected to bring something between the mean and the middle of the
   // losses seen. Where successes are rare, that is hopeful enough to go looking for them.
-  const double prior = 0.6 * (range_.middle() - origin_) + 0.4 * total_loss_ / total_weight_;
+  const double prior = 0.6 * (range().middle() - origin_) + 0.4 * total_loss_ / total_weight_;
   linear_.set_prior(prior);
   if (lens_.bends() > 0) curved_.set_prior(prior);
 
-  const size_t width = lens_.view_size() - 1;
-  if (outcomes_ < 32 || width == 0 || !range_.varies()) return;
+  const size_t width = lens_.varying();
+  if (outcomes < 32 || width == 0 || !range().varies()) return;
   std::vector<double> squares(width);
   for (uint32_t slot = 1; slot < slots_.size(); ++slot) {
     const float* weights = linear_.weights()[slot];
@@ -341,28 +356,23 @@ void Committee::keep_house() {
   }
   std::vector<float> relevance(width);
   for (size_t i = 0; i < width; ++i) {
-    relevance[i] = static_cast<float>(std::pow(std::sqrt(squares[i]) / range_.span(), 1.3));
+    relevance[i] = static_cast<float>(std::pow(std::sqrt(squares[i]) / range().span(), 1.3));
   }
+  if (lens_.view_constant() < width) relevance[lens_.view_constant()] = 0;
   memory_.focus(relevance.data());
 }
 
 void Committee::exchange(Archive& archive) {
-  size_t width = lens_.width(), widest_view = widest_view_;
-  archive(width, widest_view);
-  if (archive.loading()) {
-    archive.expect(archive.could_hold(width) && widest_view % 16 == 0 && widest_view - 16 < 192);
-    *this = Committee(width, widest_view);
-  }
-  archive(lens_, slots_, range_, origin_, total_weight_, total_loss_, squared_errors_, outcomes_,
-          next_housekeeping_, tallies_, regrets_, trust_);
+  archive(lens_, slots_, errors_, origin_, total_weight_, total_loss_, next_housekeeping_, tallies_,
+          trust_, curved_tail_, softmax_tail_);
   const size_t slots = slots_.size();
-  archive.expect(tallies_.size() == slots && regrets_.size() == kMembers &&
-                 trust_.size() == kMembers);
-  linear_.exchange(archive, slots);
-  if (lens_.bends() > 0) curved_.exchange(archive, slots);
-  stack_.exchange(archive, 1);
-  softmax_.exchange(archive, slots);
-  softmax_squares_.exchange(archive, slots);
+  archive.expect(tallies_.size() == slots);
+  linear_.exchange(archive, slots, lens_.view_size());
+  if (lens_.bends() > 0) curved_.exchange(archive, slots, lens_.bends() + lens_.view_size());
+  stack_.exchange(archive, 1, kStackInputs);
+  softmax_.exchange(archive, slots, columns().size());
+  softmax_squares_.exchange(archive, slots, columns().size());
+  if (archive.loading()) memory_ = Memory(lens_.varying());
   memory_.exchange(archive, slots);
 }
 

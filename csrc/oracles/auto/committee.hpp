@@ -8,9 +8,11 @@
 #include "kernels/committee.hpp"
 #include "oracles/auto/lens.hpp"
 #include "oracles/auto/memory.hpp"
+#include "oracles/auto/trust.hpp"
+#include "oracles/features/tail_weights.hpp"
 #include "oracles/least_squares.hpp"
 #include "oracles/slots.hpp"
-#include "support/outcome_range.hpp"
+#include "support/error_record.hpp"
 
 namespace ocb {
 
@@ -18,17 +20,14 @@ class Committee {
  public:
   // The widest view whose fits stay within the memory budget for this many actions.
   static size_t widest_view(size_t actions);
-  static double bytes_per_slot(size_t width, size_t widest_view);
+  static double bytes_per_slot(size_t size, size_t widest_view);
 
   Committee() = default;
-  Committee(size_t width, size_t widest_view);
+  Committee(const Context& context, size_t widest_view);
 
-  size_t width() const { return lens_.width(); }
-  size_t view_limit() const { return widest_view_; }
-  size_t slots_with(const ActionSet& actions) { return slots_.size_with(actions); }
-  uint64_t outcomes() const { return outcomes_; }
-  // The root of the mean squared error so far; positive.
-  double typical_error() const;
+  const Columns& columns() const { return lens_.columns(); }
+  size_t view_limit() const { return lens_.widest_view(); }
+  const ErrorRecord& errors() const { return errors_; }
 
   // Each adds `share` times its result for every action to `sums`.
   void add_predictions(const Round& round, double share, double* sums);
@@ -53,7 +52,12 @@ class Committee {
   static constexpr size_t kMostRivals = 256;
 
   bool rivals() const { return slots_.size() <= kMostRivals; }
-  void add_slot();
+  const OutcomeRange& range() const { return errors_.range(); }
+  void clear_slot(uint32_t slot);
+  // Counts a context in, and gives the members any columns that it adds.
+  void observe(const Context& context);
+  void start_curved();
+  void teach_regressions(uint32_t slot, size_t seat, double target, double weight);
   // Fills the panels for these slots, unless they already hold them for this context.
   void convene(const Context& context, const uint32_t* slots, size_t count, uint64_t digest);
   void gather_evidence(const Context& context);
@@ -65,32 +69,32 @@ class Committee {
   Panel& panel(size_t seat) { return panels_[seat / Panel::kActions]; }
   double loss_of(float reward) const;
 
-  void weigh_members(size_t seat, double reward, double weight);
-  void find_trust();
   void teach_stack(size_t seat, double reward, double weight);
   void teach_softmax(uint32_t slot, float reward, float weight);
   void keep_house();
 
-  size_t widest_view_ = 0;
   Lens lens_;
   Slots slots_;
-  OutcomeRange range_;
-  double origin_ = 0.5, total_weight_ = 0, total_loss_ = 0, squared_errors_ = 0;
-  uint64_t outcomes_ = 0, next_housekeeping_ = 1;
+  ErrorRecord errors_;
+  double origin_ = 0.5, total_weight_ = 0, total_loss_ = 0;
+  uint64_t next_housekeeping_ = 1;
   std::vector<Tally> tallies_;
   LeastSquares<float> linear_, curved_, stack_;
   Rows<float> softmax_, softmax_squares_;
   Memory memory_;
-  Aligned<double> regrets_, trust_;  // by member
+  // Rare features reach the curved member and the softmax.
+  TailWeights curved_tail_, softmax_tail_;
+  // The extremes must earn their trust: early on they would look good by chance.
+  Trust<kMembers> trust_{{3, 0, 0, 0, 0, 3, 3}};
 
   // The last sitting, which usually serves the update that follows it too.
   bool convened_ = false;
   uint64_t convened_digest_ = 0;
   float noise_ = 0;
-  std::vector<double> convened_context_;
+  HeldContext convened_context_;
   std::vector<uint32_t> seated_, seat_of_slot_;
   Aligned<Panel> panels_;
-  Aligned<float> scores_;
+  Aligned<float> scores_, tail_dots_;
   std::vector<uint32_t> contenders_;
 };
 

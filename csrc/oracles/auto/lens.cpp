@@ -4,63 +4,63 @@
 #include <utility>
 
 #include "kernels/committee.hpp"
-#include "support/random.hpp"
+#include "oracles/features/bends.hpp"
 
 namespace ocb {
 namespace {
 
 constexpr size_t kFoldedSize = 128, kWidestCurved = 64, kBends = 32;
 
-// Near enough to a standard normal, and the same with any maths library.
-double bell(Random& random) {
-  return (random.uniform() + random.uniform() + random.uniform() - 1.5) * 2;
-}
-
 }  // namespace
 
-Lens::Lens(size_t width, size_t widest_view) : standardizer_(width, true), view_size_(width + 1) {
-  // Stored models depend on this stream.
-  Random random(0);
-  if (view_size_ > widest_view) {
-    view_size_ = std::min(kFoldedSize, widest_view);
-    full_.resize(padded<float>(width + 1));
-    signs_.resize(full_.size());
-    const double size = 1 / std::sqrt(std::ceil(static_cast<double>(width) / view_size_));
-    for (size_t i = 0; i < width; ++i)
-      signs_[i] = static_cast<float>(random.bits() & 1 ? size : -size);
-  } else if (width > 0 && view_size_ <= kWidestCurved && widest_view >= 2 * kWidestCurved) {
-    directions_ = Rows<float>(view_size_);
-    for (uint32_t j = 0; j < kBends; ++j) {
-      float* direction = directions_.add();
-      for (size_t i = 0; i < width; ++i) {
-        direction[i] = static_cast<float>(bell(random) / std::sqrt(static_cast<double>(width)));
-      }
-      direction[width] = static_cast<float>(1.5 * (2 * random.uniform() - 1));
-      bend_slots_.push_back(j);
-    }
-  }
-  curved_.resize(bends() + padded<float>(view_size_));
+Lens::Lens(const Context& context, size_t widest_view)
+    : columns_(context, true, 16 * widest_view), widest_view_(widest_view) {
+  arrange();
 }
 
-void Lens::look_at(const double* x) {
-  float* view = curved_.data() + bends();
-  if (signs_.empty()) {
-    standardizer_.apply(x, view);
-  } else {
-    standardizer_.apply(x, full_.data());
-    committee_kernels().fold_features(full_.data(), signs_.data(), full_.size(), view_size_, view);
-    // The constant needs the last place, so what fell there joins its neighbour.
-    view[view_size_ - 2] += std::exchange(view[view_size_ - 1], 1.0f);
+void Lens::arrange() {
+  const size_t size = columns_.size(), folded_size = std::min(kFoldedSize, widest_view_);
+  const bool named = columns_.named(), folds = size > (named ? folded_size : widest_view_);
+  view_size_ = folds ? folded_size : size;
+  signs_.assign(folds ? padded<float>(size) : 0, 0.0f);
+  full_.resize(signs_.size());
+  const double even = 1 / std::sqrt(std::ceil(static_cast<double>(size) / view_size_));
+  // Stored models depend on these signs. Named columns that had a place before the folding began
+  // keep it, and the later, rarer ones count less.
+  for (size_t i = 0; folds && i < size; ++i) {
+    const double sign = scramble(i + kGoldenRatio) & 1 ? 1 : -1;
+    signs_[i] = static_cast<float>(!named ? sign * even : i < view_size_ ? 1 : sign / 2);
   }
-  if (bends() == 0) return;
-  directions_.dots(bend_slots_.data(), bends(), view, curved_.data());
+  if (folds) signs_[columns_.constant()] = 0;
+  const bool curves = size > 1 && size <= kWidestCurved && widest_view_ >= 2 * kWidestCurved;
+  directions_ = random_directions(0, curves ? kBends : 0, view_size_, view_constant(), 1);
+  curved_.assign(bends() + padded<float>(view_size_), 0.0f);
+}
+
+bool Lens::observe(const Context& context) {
+  const size_t before = columns_.size();
+  columns_.observe(context);
+  if (columns_.size() == before) return false;
+  arrange();
+  return true;
+}
+
+void Lens::look_at(const Context& context) {
+  float* view = curved_.data() + bends();
+  tail_ = columns_.apply(context, signs_.empty() ? view : full_.data());
+  if (!signs_.empty()) {
+    committee_kernels().fold_features(full_.data(), signs_.data(), full_.size(), view_size_, view);
+    // The constant needs its place, so what fell there joins a neighbour.
+    view[view_constant() ^ 1] += std::exchange(view[view_constant()], 1.0f);
+  }
+  directions_.all_dots(view, curved_.data());
   committee_kernels().bend(curved_.data(), bends());
 }
 
 void Lens::exchange(Archive& archive) {
-  const size_t built_for = width();
-  archive(standardizer_);
-  archive.expect(width() == built_for);
+  archive(columns_, widest_view_);
+  archive.expect(widest_view_ % 16 == 0 && widest_view_ - 16 < 192);
+  if (archive.loading()) arrange();
 }
 
 }  // namespace ocb

@@ -1,39 +1,46 @@
 // The forms in which the committee's members see a context.
 #pragma once
 
+#include "oracles/features/columns.hpp"
 #include "oracles/rows.hpp"
-#include "oracles/standardizer.hpp"
 
 namespace ocb {
 
-// `full` is every standardised feature and a constant. `view` is the same or, if that is too wide
+// `full` is every standardised column and a constant. `view` is the same or, if that is too wide
 // for second-order fits, a random signed folding of it. `curved` is the view after some random
-// non-linear features of it, which only narrow views get.
+// non-linear features of it, which only narrow views get. With named features, all three grow.
 class Lens {
  public:
   Lens() = default;
-  Lens(size_t width, size_t widest_view);
+  Lens(const Context& context, size_t widest_view);
 
-  size_t width() const { return standardizer_.width(); }
+  const Columns& columns() const { return columns_; }
+  size_t widest_view() const { return widest_view_; }
   size_t view_size() const { return view_size_; }
-  size_t bends() const { return bend_slots_.size(); }
+  size_t view_constant() const { return columns_.named() ? 0 : view_size_ - 1; }
+  // The first features of the view, which hold all that vary.
+  size_t varying() const { return view_size_ - (view_constant() == view_size_ - 1); }
+  size_t bends() const { return directions_.count(); }
 
-  void observe(const double* x) { standardizer_.observe(x); }
-  void look_at(const double* x);
+  // True if the sizes grew.
+  bool observe(const Context& context);
+  void look_at(const Context& context);
 
   const float* full() const { return signs_.empty() ? view() : full_.data(); }
   const float* view() const { return curved_.data() + bends(); }
   const float* curved() const { return curved_.data(); }
+  Tail tail() const { return tail_; }
 
-  // The owner has built it with the right sizes.
   void exchange(Archive& archive);
 
  private:
-  Standardizer standardizer_;
-  size_t view_size_ = 0;  // the constant, which comes last, included
+  void arrange();
+
+  Columns columns_;
+  size_t widest_view_ = 0, view_size_ = 0;
   Aligned<float> signs_, full_, curved_;
   Rows<float> directions_;
-  std::vector<uint32_t> bend_slots_;
+  Tail tail_;
 };
 
 }  // namespace ocb

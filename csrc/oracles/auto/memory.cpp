@@ -60,6 +60,26 @@ void Memory::index(size_t point) {
   }
 }
 
+void Memory::grow(size_t width) {
+  if (width == width_) return;
+  Memory wider(width);
+  std::copy_n(scales_.begin(), width_, wider.scales_.begin());
+  const size_t count = episodes_.size(), kept = std::min(count, wider.capacity_);
+  wider.contexts_.assign(kept * wider.stride(), 128);
+  for (size_t point = 0; point < kept; ++point) {
+    const size_t from = (next_ + count - kept + point) % count;
+    wider.episodes_.push_back(episodes_[from]);
+    std::copy_n(&contexts_[from * stride()], width_, &wider.contexts_[point * wider.stride()]);
+    wider.index(point);
+  }
+  wider.next_ = kept % wider.capacity_;
+  *this = std::move(wider);
+}
+
+void Memory::forget(uint32_t slot) {
+  for (Episode& episode : episodes_) episode.weight = episode.slot == slot ? 0 : episode.weight;
+}
+
 void Memory::focus(const float* relevance) {
   // A linear fit misses features that matter only in other ways, so each keeps a share.
   const float floor = 0.7f * std::accumulate(relevance, relevance + width_, 0.0f) / width_;

@@ -28,6 +28,10 @@ class Memory {
 
   // Once it is full, this replaces the oldest.
   void remember(const float* z, Episode episode);
+  // Adds features, which were 0 so far. Older rounds make room if they must.
+  void grow(size_t width);
+  // The slot is to serve another action.
+  void forget(uint32_t slot);
   // Makes distances count each feature in line with its relevance, which is not negative.
   void focus(const float* relevance);
 

@@ -1,44 +1,33 @@
-# The caller's actions: their ids, and the keys that the engine knows them by.
+# The caller's actions: their ids and features, and the keys that the engine knows them by.
 
 cimport cython
 cimport numpy as cnp
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int64_t, uint64_t
-from libcpp.string_view cimport string_view
 from libcpp.utility cimport move
 from libcpp.vector cimport vector
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from oraclecb._action import make_action
+from oraclecb._action import Action, make_action
+from oraclecb._contexts import frame_actions, is_frame, is_sparse
 
 
 cdef extern from "round.hpp" namespace "ocb" nogil:
     cdef cppclass ActionSet:
         ActionSet()
-        ActionSet(vector[uint64_t], void*) except +
+        ActionSet(vector[uint64_t], KeyedRows, size_t, void*) except +
         size_t size()
+        bint has_ids()
+        uint64_t key(size_t)
         uint64_t unordered_digest()
         void* host()
-
-cdef extern from "support/hash.hpp" namespace "ocb" nogil:
-    uint64_t hash_text(string_view)
-    uint64_t hash_pair(uint64_t, uint64_t)
-
-
-cdef inline uint64_t hash_str(str text) except? 0:
-    cdef Py_ssize_t size
-    cdef const char* data = PyUnicode_AsUTF8AndSize(text, &size)
-    return hash_text(string_view(data, size))
-
-
-cdef inline bint is_integer(object value):
-    return type(value) is int or isinstance(value, (int, np.integer)) and type(value) is not bool
 
 
 cdef uint64_t key_of(object action) except? 0:
     if isinstance(action, str):
-        return hash_str(str.__str__(action))
+        return hash_str(action)
     if not is_integer(action):
         raise TypeError(f"actions: an id must be an integer or a string, not {action!r}")
     if not -2**63 <= action < 2**63:
@@ -49,35 +38,65 @@ cdef uint64_t key_of(object action) except? 0:
 @cython.final
 @cython.no_gc
 cdef class Actions:
-    """An immutable list of action ids."""
+    """An immutable list of actions."""
 
     cdef ActionSet native
-    cdef readonly object ids  # a range for a count, otherwise a tuple
+    cdef readonly object ids  # a tuple or, for a count or features without ids, a range
+    cdef list features  # copies of the caller's, or None
+    cdef bint flat      # whether all the features are dicts that hold nothing mutable
     cdef cnp.ndarray id_array
     cdef list shown
 
     def __cinit__(self, actions):
-        if is_integer(actions):
-            count = int(actions)
-        elif isinstance(actions, (list, tuple, range)) or getattr(actions, "ndim", 0) == 1:
-            count = len(actions)
-        else:
-            kind = type(actions).__name__
-            raise TypeError(f"actions must be a count or a list of ids, not {kind}")
-        if not 1 <= count <= kMostActions:
-            raise ValueError(f"actions: there must be 1 to {kMostActions:,}, not {count:,}")
+        ids, features = split_actions(actions)
+        count = len(features if ids is None else ids)
+        check_action_count(count)
         cdef vector[uint64_t] keys
         cdef uint64_t position
-        if is_integer(actions):
+        if ids is None:
             self.ids = range(count)
+        elif type(ids) is range and ids == range(count):
+            self.ids = ids
             for position in range(<uint64_t>count):
                 keys.push_back(position)
         else:
-            self.ids = tuple(actions.tolist() if hasattr(actions, "tolist") else actions)
+            self.ids = tuple(ids)
             for action in self.ids:
                 keys.push_back(key_of(action))
             refuse_duplicates(self.ids)
-        self.native = ActionSet(move(keys), <void*>self)
+        cdef Encoded encoded = Encoded.__new__(Encoded)
+        cdef size_t width = 0 if features is None else self.describe(features, encoded)
+        self.native = ActionSet(move(keys), move(encoded.rows), width, <void*>self)
+
+    cdef size_t describe(self, features, Encoded encoded) except? 0:
+        """Encodes the features. Returns their length if they are all vectors, or else 0."""
+        cdef Py_ssize_t width = -1
+        cdef bint all_vectors = True
+        self.features, self.flat = [], True
+        for row, each in enumerate(features):
+            if is_vector(each):
+                each = self.add_vector(each, row, width, encoded)
+                width, self.flat = len(each), False
+            else:
+                each = encoded.add_and_copy(each, "actions", row)
+                all_vectors = False
+                self.flat &= type(each) is dict and encoded.containers == 1
+            self.features.append(each)
+        return width if all_vectors else 0
+
+    cdef cnp.ndarray add_vector(self, values, row, Py_ssize_t width, Encoded encoded):
+        cdef cnp.ndarray numbers = np.array(to_numbers(values, "actions"), np.float64)
+        cdef Py_ssize_t i, length = cnp.PyArray_SIZE(numbers)
+        if 0 <= width != length or <size_t>length > kMostNamedFeatures:
+            wanted = f"others have {width}" if width >= 0 else f"the limit is {kMostNamedFeatures:,}"
+            raise ValueError(f"actions (row {row}) has {length} features, but {wanted}")
+        for i in range(length):
+            # As in any plain array, NaN is no missing value here.
+            if not abs(doubles(numbers)[i]) <= kLargestNumber:
+                raise ValueError(f"actions (row {row}) holds {doubles(numbers)[i]} in column {i}")
+            encoded.rows.add(i + 1, doubles(numbers)[i])
+        encoded.rows.end_row()
+        return frozen(numbers)
 
     def __len__(self):
         return self.native.size()
@@ -87,21 +106,37 @@ cdef class Actions:
 
     def given(self):
         """The value of `actions` that builds this list."""
-        return len(self.ids) if type(self.ids) is range else list(self.ids)
+        if self.features is None:
+            return len(self.ids) if type(self.ids) is range else list(self.ids)
+        features = copy_features(self.features)
+        return dict(zip(self.ids, features)) if self.native.has_ids() else features
 
     cdef bint matches(self, object actions) except -1:
         """A quick test that may miss, for callers who pass the same ids on every call."""
+        if self.features is not None:
+            return self.flat and self.matches_flat(actions)
         if type(self.ids) is range:
             return type(actions) is int and actions == self.native.size()
         if type(actions) is not list and type(actions) is not tuple:
             return False
-        cdef tuple ids = self.ids, others = tuple(actions)
-        cdef Py_ssize_t i
-        if len(ids) != len(others):
+        return same_values(self.ids, tuple(actions))
+
+    cdef bint matches_flat(self, object actions) except -1:
+        if type(actions) is not (dict if self.native.has_ids() else list):
             return False
-        for i in range(len(ids)):
-            if type(ids[i]) is not type(others[i]) or ids[i] != others[i]:
+        if type(actions) is dict and not same_values(tuple(self.ids), tuple(actions)):
+            return False
+        if len(actions) != len(self.features):
+            return False
+        cdef Py_ssize_t row = 0
+        for others in actions.values() if type(actions) is dict else actions:
+            own = self.features[row]
+            row += 1
+            if type(others) is not dict or len(<dict>others) != len(<dict>own):
                 return False
+            for name, value in (<dict>own).items():
+                if not same_value(value, (<dict>others).get(name, own)):
+                    return False
         return True
 
     cdef inline object id_at(self, size_t position):
@@ -118,8 +153,77 @@ cdef class Actions:
 
     cdef list for_oracles(self):
         if self.shown is None:
-            self.shown = [make_action(action) for action in self.ids]
+            # Without an id, an action is known by its features.
+            ids = self.ids if self.native.has_ids() else [self.native.key(a) for a in self.ids]
+            features = copy_features(self.features or [None] * len(self))
+            self.shown = list(map(make_action, ids, features))
         return self.shown
+
+
+cdef inline bint same_value(first, second) except -1:
+    # Types first: an array would not compare to one truth value, and 1.0 is no id.
+    return first is second or (
+        type(first) is type(second) and not isinstance(first, Action) and first == second
+    )
+
+
+cdef bint same_values(tuple first, tuple second) except -1:
+    cdef Py_ssize_t i
+    if len(first) != len(second):
+        return False
+    for i in range(len(first)):
+        if not same_value(first[i], second[i]):
+            return False
+    return True
+
+
+cdef bint is_vector(features) except -1:
+    if type(features) is dict:
+        return False
+    if isinstance(features, np.ndarray):
+        return (<cnp.ndarray>features).ndim == 1 and features.dtype.kind in "biuf"
+    return isinstance(features, (list, tuple)) and len(features) > 0 and all(
+        [isinstance(each, (float, int, np.floating, np.integer)) for each in features]
+    )
+
+
+cdef int check_action_count(count) except -1:
+    if not 1 <= count <= kMostActions:
+        raise ValueError(f"actions: there must be 1 to {kMostActions:,}, not {count:,}")
+    return 0
+
+
+cdef tuple split_actions(actions):
+    """The ids and the features, of which one may be None."""
+    if is_integer(actions):
+        check_action_count(actions)
+        return range(actions), None
+    if type(actions) is not dict and type(actions) is not list:
+        if is_frame(actions):
+            actions = frame_actions(actions)
+        elif is_sparse(actions):
+            rows = actions.tolil()
+            return None, [dict(zip(*pair)) for pair in zip(rows.rows, rows.data)]
+        elif getattr(actions, "ndim", 0) == 2:
+            return None, np.asarray(actions)
+        elif getattr(actions, "ndim", 0) == 1:
+            actions = np.asarray(actions).tolist()
+    if isinstance(actions, (dict, Mapping)):
+        return tuple(actions), tuple(actions.values())
+    if not isinstance(actions, (list, tuple, range)):
+        raise TypeError(
+            "actions must be a count, a list of ids, a mapping from id to features, a data frame "
+            f"or a list of features, not {type(actions).__name__}"
+        )
+    if len(actions) == 0 or type(actions[0]) is int or type(actions[0]) is str:
+        return actions, None
+    if isinstance(actions[0], Action):
+        # A Python oracle passes on what it was shown.
+        features = [getattr(action, "features", None) for action in actions]
+        described = any([each is not None for each in features])
+        return [getattr(action, "id", action) for action in actions], features if described else None
+    has_features = isinstance(actions[0], (Mapping, list, tuple, np.ndarray))
+    return (None, actions) if has_features else (actions, None)
 
 
 cdef int refuse_duplicates(tuple ids) except -1:

@@ -10,6 +10,7 @@ import numpy as np
 cdef extern from "decision.hpp" namespace "ocb" nogil:
     cdef cppclass NativeDecision "ocb::Decision":
         void hold(ContextKind, const Matrix&, const ActionSet*, const Matrix&, size_t) except +
+        void use_keyed(const KeyedRows*, size_t, void*)
         Round round()
         double* probabilities()
         double* note()
@@ -27,10 +28,11 @@ cdef extern from "decision.hpp" namespace "ocb" nogil:
 @cython.no_gc
 @cython.freelist(8)
 cdef class Decision:
-    """One choice, with all that `learn` needs later. It can be pickled."""
+    """One choice, with all that `learn` needs later. It can be pickled, or sent as JSON."""
 
     cdef NativeDecision native
     cdef Actions offered
+    cdef Encoded encoded
     cdef uint64_t signature
 
     def __init__(self):
@@ -71,12 +73,30 @@ cdef class Decision:
     def __repr__(self):
         return f"Decision(action={self.action!r}, probability={self.probability:.4g})"
 
+    def to_json(self):
+        """The decision as the text of a JSON object, to wait in a queue or a database."""
+        from oraclecb._json import to_json
+
+        return to_json(self)
+
+    @staticmethod
+    def from_json(text):
+        """The decision that `to_json` wrote, from the text or from the parsed object."""
+        from oraclecb._json import from_json
+
+        return from_json(text)
+
     def __reduce__(self):
+        return restore_decision, self._fields()
+
+    def _fields(self):
         count = len(self.actions())
         cdef Round round = self.native.round()
         mask = [round.mask[a] != 0 for a in range(<size_t>count)] if round.mask else None
-        return restore_decision, (
-            context_for_python(round.context), self.offered, mask, self.index, self.probabilities,
+        sparse = round.context.kind == ContextKind.sparse
+        context = self.encoded.originals if sparse else context_for_python(round.context)
+        return (
+            context, self.offered, mask, self.index, self.probabilities,
             copy_of(self.native.note(), self.native.note_size()), self.id, self.signature,
         )
 
@@ -86,13 +106,17 @@ cdef inline Decision start_decision(
 ):
     """A decision that holds a checked copy of the round, with the choice still to be made."""
     cdef ContextKind kind
-    cdef cnp.ndarray row = to_context(context, &kind)
+    context = to_one_context(context)
+    cdef Encoded encoded = context if type(context) is Encoded else None
+    cdef cnp.ndarray row = to_context(context if encoded is None else None, &kind)
     cdef cnp.ndarray flags = None if mask is None else to_mask(mask, None, actions.native.size())
     cdef Decision decision = Decision.__new__(Decision)
     decision.native.hold(
         kind, view_row(row, "context"), &actions.native, view_mask(flags), note_size
     )
-    decision.offered, decision.signature = actions, signature
+    if encoded is not None:
+        decision.native.use_keyed(&encoded.rows, encoded.sparse_width, <void*>encoded.originals)
+    decision.offered, decision.encoded, decision.signature = actions, encoded, signature
     return decision
 
 
@@ -120,22 +144,22 @@ cdef class Decisions:
     gives a smaller batch, so outcomes can be reported as they arrive.
     """
 
-    cdef Batch batch
+    cdef readonly Batch _batch
     cdef readonly cnp.ndarray index, probabilities, id
     cdef cnp.ndarray notes
     cdef uint64_t signature
 
     def __cinit__(self, Batch batch not None, index, probabilities, notes, id, signature):
-        self.batch, self.signature = batch, signature
+        self._batch, self.signature = batch, signature
         self.index = frozen(np.require(index, np.int64, "CA"))
         self.probabilities = frozen(np.require(probabilities, np.float64, "CA"))
         self.notes = frozen(np.require(notes, np.float64, "CA"))
         self.id = frozen(np.require(id, np.int64, "CA"))
 
     cdef DecisionArrays arrays(self, size_t note_size) except *:
-        rows = len(self.batch)
+        rows = len(self._batch)
         shapes = np.shape(self.index), np.shape(self.probabilities), np.shape(self.notes)
-        if shapes != ((rows,), (rows, len(self.batch.actions)), (rows, note_size)):
+        if shapes != ((rows,), (rows, len(self._batch.actions)), (rows, note_size)):
             raise ValueError("decision: the batch is damaged or from another learner")
         cdef DecisionArrays arrays
         arrays.index, arrays.notes = integers(self.index), doubles(self.notes)
@@ -145,7 +169,7 @@ cdef class Decisions:
     @property
     def action(self):
         """The ids of the actions to take, (n,)."""
-        return self.batch.actions.ids_at(self.index)
+        return self._batch.actions.ids_at(self.index)
 
     @property
     def probability(self):
@@ -153,21 +177,23 @@ cdef class Decisions:
         return self.probabilities[np.arange(len(self)), self.index]
 
     def __len__(self):
-        return len(self.batch)
+        return len(self._batch)
 
     def __getitem__(self, rows):
-        contexts, mask = self.batch.contexts[rows], self.batch.mask_of(rows)
+        single = is_integer(rows)
+        rows = range(len(self))[rows] if single else np.arange(len(self))[rows]
         fields = self.index[rows], self.probabilities[rows], self.notes[rows], self.id[rows]
-        if is_integer(rows):
-            return restore_decision(contexts, self.batch.actions, mask, *fields, self.signature)
-        return Decisions(Batch(contexts, self.batch.actions, mask), *fields, self.signature)
+        if not single:
+            return Decisions(self._batch.take(rows), *fields, self.signature)
+        context, mask = self._batch.context_at(rows), self._batch.mask_of(rows)
+        return restore_decision(context, self._batch.actions, mask, *fields, self.signature)
 
     def __iter__(self):
         return map(self.__getitem__, range(len(self)))
 
     def __repr__(self):
-        return f"<{len(self)} decisions among {len(self.batch.actions)} actions>"
+        return f"<{len(self)} decisions among {len(self._batch.actions)} actions>"
 
     def __reduce__(self):
         fields = self.index, self.probabilities, self.notes, self.id
-        return Decisions, (self.batch, *fields, self.signature)
+        return Decisions, (self._batch, *fields, self.signature)

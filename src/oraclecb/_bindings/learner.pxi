@@ -29,6 +29,7 @@ cdef extern from "agent.hpp" namespace "ocb" nogil:
         NativeLearner& learner()
         uint64_t rounds()
         void seed(uint64_t)
+        uint64_t spawn_seed() except +
         void choose(NativeDecision&) except +
         void choose(Job&, Rounds&, DecisionArrays) except +
         void check_answer(NativeDecision&, double, bint, double, size_t, ContextShape&) except +
@@ -122,8 +123,8 @@ cdef class Learner:
     def choose(self, context=None, actions=None, *, mask=None):
         """Draw one action, and return the `Decision`.
 
-        `context` is a vector of raw numbers, an integer or None. `actions` is a count or a list
-        of ids, and overrides the constructor's. `mask` is (N,) boolean; True means available.
+        `context` is a vector of raw numbers, a dict, a sparse row, an integer or None. `actions`
+        overrides the constructor's. `mask` is (N,) boolean; True means available.
         """
         cdef Decision decision = start_decision(
             context, self.offer(actions), mask, self.note_size, self.signature
@@ -138,9 +139,10 @@ cdef class Learner:
     def choose_batch(self, contexts, actions=None, *, mask=None):
         """Draw one action for each of n contexts, as `choose` would, and return the `Decisions`.
 
-        `contexts` is (n, features), n integers or a list of n None. `mask` is (N,) or (n, N).
+        `contexts` is (n, features), a list of n contexts, a data frame or a sparse matrix.
+        `mask` is (N,) or (n, N).
         """
-        cdef Batch batch = Batch(contexts, self.offer(actions), mask).copy()
+        cdef Batch batch = Batch(contexts, self.offer(actions), mask, None, True)
         cdef Py_ssize_t rows = len(batch)
         cdef int64_t first_id = take_ids(rows)
         cdef Decisions decisions = Decisions(
@@ -208,7 +210,7 @@ cdef class Learner:
         cdef Feedback feedback
         feedback.outcomes = view_rows(outcomes, name)
         feedback.weights, feedback.is_reward = view_rows(weights, "weight"), is_reward
-        cdef Rounds rounds = decisions.batch.rounds()
+        cdef Rounds rounds = decisions._batch.rounds()
         cdef Job job
         self.built().learn(job, rounds, decisions.arrays(self.note_size), feedback)
         return self.run(job, rounds.size())
@@ -261,6 +263,13 @@ cdef class Learner:
     def _seed(self, uint64_t seed):
         self.enter().seed(seed)
         self.guard.leave()
+
+    def _spawn_seed(self):
+        cdef Agent* agent = self.enter()
+        try:
+            return agent.spawn_seed()
+        finally:
+            self.guard.leave()
 
     def _state(self):
         cdef Agent* agent = self.enter()

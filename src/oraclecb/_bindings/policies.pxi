@@ -86,6 +86,10 @@ cdef class CheckedProblem:
     @staticmethod
     cdef CheckedProblem of(const PolicySource* source, object contexts, object costs):
         cdef CheckedProblem problem = CheckedProblem()
+        if not cnp.PyArray_CheckExact(contexts):
+            contexts = many_contexts(contexts)
+        if isinstance(contexts, (Records, FeatureTable, SparseRows)):
+            raise TypeError("contexts of a policy class's oracle must be vectors or integers")
         cdef cnp.ndarray rows = to_contexts(contexts, 1 if costs is None else len(costs))
         problem.held.reset(
             new CheckedContexts(dereference(source), kind_of(rows), view_rows(rows, "contexts"))

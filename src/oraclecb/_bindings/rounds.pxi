@@ -6,11 +6,15 @@ from libc.stdint cimport uint8_t
 
 import numpy as np
 
+from oraclecb._contexts import FeatureTable, Records, SparseRows, many_contexts, one_context, take
+
 
 cdef extern from "rounds.hpp" namespace "ocb" nogil:
     cdef enum class ContextKind:
         dense
         integer
+        keyed
+        sparse
 
     cdef cppclass Features:
         const double* values
@@ -19,6 +23,8 @@ cdef extern from "rounds.hpp" namespace "ocb" nogil:
     cdef cppclass Context:
         ContextKind kind
         Features features
+        void* originals
+        size_t row
 
     cdef cppclass Round:
         Context context
@@ -29,17 +35,26 @@ cdef extern from "rounds.hpp" namespace "ocb" nogil:
     cdef cppclass Rounds:
         Rounds()
         Rounds(ContextKind, const Matrix&, const ActionSet*, const Matrix&) except +
+        void use_keyed(const KeyedRows*, size_t, void*)
         size_t size()
 
 
 cdef cnp.ndarray NO_FEATURES = np.empty(0)
 
 
-cdef int refuse_named_features(object contexts, str name) except -1:
-    # Reading these by position would make the order of their columns matter.
-    if isinstance(contexts, dict) or hasattr(contexts, "columns") or hasattr(contexts, "tocsr"):
-        raise TypeError(f"{name} must be a dense array of numbers, not {type(contexts).__name__}")
-    return 0
+cdef inline object to_one_context(object context):
+    """An `Encoded` row for named or sparse features, or else the context as it is."""
+    if context is None or cnp.PyArray_CheckExact(context) or type(context) in (list, int):
+        return context
+    if type(context) is not dict:
+        context = one_context(context)
+        if isinstance(context, SparseRows):
+            return encode_sparse(context, "context", True)
+        if type(context) is not dict:
+            return context
+    cdef Encoded encoded = Encoded.__new__(Encoded)
+    encoded.originals = (encoded.add_and_copy(context, "context", None),)
+    return encoded
 
 
 cdef inline cnp.ndarray to_context(object context, ContextKind* kind):
@@ -47,8 +62,6 @@ cdef inline cnp.ndarray to_context(object context, ContextKind* kind):
     kind[0] = ContextKind.dense
     if context is None:
         return NO_FEATURES
-    if not cnp.PyArray_CheckExact(context) and type(context) is not list:
-        refuse_named_features(context, "context")
     cdef cnp.ndarray array = to_numbers(context, "context")
     if array.ndim == 1:
         return array
@@ -60,6 +73,9 @@ cdef inline cnp.ndarray to_context(object context, ContextKind* kind):
 
 
 cdef object context_for_python(const Context& context):
+    if context.originals:
+        original = (<object>context.originals)[context.row]
+        return original if context.kind == ContextKind.sparse else copy_features(original)
     if context.kind == ContextKind.integer:
         return int(context.features.values[0])
     if context.features.size == 0:
@@ -73,7 +89,6 @@ cdef cnp.ndarray to_contexts(object contexts, Py_ssize_t rows_if_none):
         return np.empty((rows_if_none, 0))
     if isinstance(contexts, (list, tuple)) and all([row is None for row in contexts]):
         return np.empty((len(contexts), 0))
-    refuse_named_features(contexts, "contexts")
     cdef cnp.ndarray array = to_numbers(contexts, "contexts")
     if array.ndim == 2 or array.ndim == 1 and cnp.PyArray_ISINTEGER(array):
         return array
@@ -91,29 +106,62 @@ cdef inline ContextKind kind_of(cnp.ndarray contexts) noexcept:
 cdef class Batch:
     """The rounds of one call, and the arrays that they are read from."""
 
-    cdef readonly cnp.ndarray contexts, mask
+    # An array, a list of dicts, a FeatureTable or SparseRows.
+    cdef readonly object contexts
+    cdef readonly cnp.ndarray mask
     cdef readonly Actions actions
+    cdef Encoded encoded
 
-    def __cinit__(self, contexts, Actions actions not None, mask=None, rows_if_none=None):
-        if contexts is None and rows_if_none is None:
-            rows_if_none = len(mask) if np.ndim(mask) == 2 else 1
-        self.contexts = to_contexts(contexts, rows_if_none or 0)
+    def __cinit__(
+        self, contexts, Actions actions not None, mask=None, rows_if_none=None, bint copy=False
+    ):
+        """With `copy`, the caller's later changes to the contexts and the mask do not reach it."""
+        if not cnp.PyArray_CheckExact(contexts) or not is_native(contexts):
+            contexts = many_contexts(contexts)
+        if isinstance(contexts, Records):
+            self.encoded = encode_records(contexts.rows, "contexts", copy)
+        elif isinstance(contexts, FeatureTable):
+            self.encoded = encode_table(contexts.copy() if copy else contexts, "contexts")
+        elif isinstance(contexts, SparseRows):
+            self.encoded = encode_sparse(contexts, "contexts")
+        if self.encoded is not None:
+            self.contexts = self.encoded.originals
+        else:
+            if contexts is None and rows_if_none is None:
+                rows_if_none = len(mask) if np.ndim(mask) == 2 else 1
+            self.contexts = to_contexts(contexts, rows_if_none or 0)
+            if copy:
+                self.contexts = frozen(self.contexts.copy())
         self.actions = actions
-        self.mask = None if mask is None else to_mask(mask, len(self), len(actions))
+        if mask is not None:
+            self.mask = to_mask(mask, len(self), len(actions))
+            if copy:
+                self.mask = frozen(self.mask.copy())
 
     def __len__(self):
-        return self.contexts.shape[0]
+        return len(self.contexts if self.encoded is None else self.encoded)
 
     def __reduce__(self):
         return Batch, (self.contexts, self.actions, self.mask)
 
     cdef Rounds rounds(self) except *:
-        cdef Matrix contexts = view_rows(self.contexts, "contexts")
-        return Rounds(kind_of(self.contexts), contexts, &self.actions.native, view_mask(self.mask))
+        cdef cnp.ndarray dense = self.contexts if self.encoded is None else NO_FEATURES
+        cdef Rounds rounds = Rounds(
+            kind_of(dense), view_rows(dense, "contexts"), &self.actions.native, view_mask(self.mask)
+        )
+        if self.encoded is not None:
+            rounds.use_keyed(&self.encoded.rows, self.encoded.sparse_width, <void*>self.contexts)
+        return rounds
 
-    cdef Batch copy(self):
-        mask = None if self.mask is None else frozen(self.mask.copy())
-        return Batch(frozen(self.contexts.copy()), self.actions, mask)
+    def context_at(self, row):
+        """One context, as `choose` takes it."""
+        sparse = isinstance(self.contexts, SparseRows)
+        return self.contexts.take(np.array([row])) if sparse else self.contexts[row]
 
-    cdef object mask_of(self, object rows):
+    def mask_of(self, rows):
+        """The mask of one row or of some."""
         return self.mask if self.mask is None or self.mask.ndim == 1 else self.mask[rows]
+
+    def take(self, rows):
+        """The batch of the rows at an array of positions."""
+        return Batch(take(self.contexts, rows), self.actions, self.mask_of(rows))

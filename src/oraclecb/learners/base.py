@@ -1,6 +1,8 @@
 """What the constructors of all learners share."""
 
-from typing import Any
+import copy
+import os
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,11 +24,42 @@ class Learner(_core.Learner, Configured):
         """Build the compiled learner over an oracle."""
         raise NotImplementedError
 
+    def spawn(self, count: int) -> list[Self]:
+        """`count` independent copies, each with its own random stream.
+
+        A seeded learner gives reproducible copies, and others on each call. Its own draws do not
+        change.
+        """
+        children = [copy.deepcopy(self) for _ in range(integer("count", count, 0, 1 << 20))]
+        if self.seed is not None:
+            for child in children:
+                child._reseed(self._spawn_seed())
+        return children
+
+    def _reseed(self, seed: int) -> None:
+        self._keep({**self._settings, "seed": integer("seed", seed, 0, 2**64 - 1)})
+
     def _keep(self, settings: dict[str, Any]) -> None:
         """The last step of construction."""
         self._settings = settings
         if settings["seed"] is not None:
             self._seed(settings["seed"])
+
+
+def load(path: str | os.PathLike[str], seed: int | None = None) -> Any:
+    """The learner or oracle that `save` wrote.
+
+    A learner that was given a seed resumes its random stream, and any other starts a fresh one.
+    `seed` sets a new stream. A damaged file raises `ValueError`.
+    """
+    from oraclecb import _model_file
+
+    model = _model_file.load(path)
+    if seed is not None:
+        if not isinstance(model, Learner):
+            raise ValueError(f"seed is for learners, but the file holds {model!r}")
+        model._reseed(seed)
+    return model
 
 
 def common_settings(seed: object, bounds: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from oraclecb import _core
-from oraclecb._arrays import checked, to_blocks
+from oraclecb._arrays import checked, from_blocks, to_blocks
 from oraclecb._settings import integer
 from oraclecb.oracles._base import Oracle
 
@@ -60,6 +60,14 @@ class ExponentialWeights(_core.FiniteOracle, Oracle):
     def size(self) -> int:
         """G, the number of predictors."""
         return int(self._settings["table"].size)
+
+    def _stored_settings(self) -> dict[str, Any]:
+        source = self._settings["table"].source
+        if callable(source):
+            return {"function": source.args[0]}
+        if source.ndim == 3:
+            return {"table": source.swapaxes(1, 2)}
+        return {"weights": from_blocks(source, self.size)}
 
     def __repr__(self) -> str:
         return f"<ExponentialWeights over {self.size:,} predictors>"

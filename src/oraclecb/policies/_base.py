@@ -31,8 +31,19 @@ class PolicyClass:
     def _least_cost(self, contexts: Any, costs: NDArray[Any]) -> float:
         return least_cost(self, contexts, costs)
 
+    def _stored_settings(self) -> dict[str, Any]:
+        """The constructor's arguments."""
+        raise NotImplementedError
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (type(self), self._stored_settings())
+
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+def _rebuild(kind: type[PolicyClass], settings: dict[str, Any]) -> PolicyClass:
+    return kind(**settings)
 
 
 def least_cost(oracle: ErmOracle, contexts: Any, costs: NDArray[Any]) -> float:

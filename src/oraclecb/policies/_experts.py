@@ -64,16 +64,26 @@ class Experts(FiniteClass):
         return super().__call__(contexts, costs)
 
     def _least_cost(self, contexts: Any, costs: NDArray[Any]) -> float:
-        if not self._mixed:
+        arrays = isinstance(contexts, np.ndarray)
+        if arrays and not self._mixed:
             return super()._least_cost(contexts, costs)
         totals = np.zeros(len(self))
-        for row, cost in zip(contexts, costs, strict=True):
-            context = int(row) if row.ndim == 0 else row.astype(float) if row.size else None
-            totals += self._held(context) @ cost
+        for row, cost in enumerate(costs):
+            context = contexts[row]
+            if arrays:
+                vector = context.astype(float) if context.size else None
+                context = int(context) if context.ndim == 0 else vector
+            advice = self._held(context)
+            totals += advice @ cost if self._mixed else cost[advice]
         return float(totals.min())
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._function, len(self), self.actions, self._mixed)
+    def _stored_settings(self) -> dict[str, Any]:
+        return {
+            "function": self._function,
+            "size": len(self),
+            "actions": self.actions,
+            "distributions": self._mixed,
+        }
 
 
 def _positions(function: Callable[[Any], Any], size: int, actions: int, context: Any) -> Any:

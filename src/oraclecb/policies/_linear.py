@@ -34,5 +34,5 @@ class Linear(FiniteClass):
         """A copy of the weights, (policies, N, features)."""
         return from_blocks(self._held, len(self))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.weights, self.actions)
+    def _stored_settings(self) -> dict[str, Any]:
+        return {"weights": self.weights, "actions": self.actions}

@@ -54,5 +54,5 @@ class Table(FiniteClass):
         np.right_shift(packed[:, : len(self) // 2], 4, out=cells[:, 1::2])
         return cells
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.table, self.actions)
+    def _stored_settings(self) -> dict[str, Any]:
+        return {"table": self.table, "actions": self.actions}

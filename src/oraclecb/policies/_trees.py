@@ -72,5 +72,8 @@ class Trees(PolicyClass):
         oracle = self._oracle()
         return Tree(*oracle.nodes(oracle.best(contexts, costs)))
 
+    def _stored_settings(self) -> dict[str, Any]:
+        return {"actions": self.actions, "depth": self._depth, "bins": self._bins}
+
     def __repr__(self) -> str:
         return f"Trees({self.actions!r}, depth={self._depth}, bins={self._bins})"

@@ -1,0 +1,44 @@
+// Rows of named features, as the encoder builds them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace ocb {
+
+// Numbers by position or, with `keys`, by name in ascending order of key. A view.
+struct Features {
+  const double* values = nullptr;
+  const uint64_t* keys = nullptr;
+  size_t size = 0;
+};
+
+class KeyedRows {
+ public:
+  size_t size() const { return ends_.size(); }
+  Features operator[](size_t row) const {
+    const size_t start = row ? ends_[row - 1] : 0;
+    return {values_.data() + start, keys_.data() + start, ends_[row] - start};
+  }
+
+  // Features of the open row may come in any order; those with one key are summed.
+  void add(uint64_t key, double value) {
+    if (open_.empty()) open_.reserve(32);
+    open_.emplace_back(key, value);
+  }
+  size_t open_size() const { return open_.size(); }
+  void end_row();
+
+  // The same for equal rows, in every process.
+  uint64_t digest(size_t row) const;
+
+ private:
+  std::vector<size_t> ends_;
+  std::vector<uint64_t> keys_;
+  std::vector<double> values_;
+  std::vector<std::pair<uint64_t, double>> open_;
+};
+
+}  // namespace ocb

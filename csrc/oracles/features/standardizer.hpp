@@ -1,0 +1,65 @@
+// Puts raw features on one scale, from what has been seen of them so far.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/linear.hpp"
+#include "support/aligned.hpp"
+#include "support/archive.hpp"
+
+namespace ocb {
+
+template <>
+inline constexpr bool kStoredAsBytes<Moments> = true;
+
+// The output is each feature's z-score, with a constant 1, then padding. Scores are clipped to
+// the range seen, so a model that has stopped learning does not run off along a timestamp.
+// Means, scales and ranges are refreshed at growing intervals and are fixed in between.
+class Standardizer {
+ public:
+  Standardizer() = default;
+  // The constant comes last. Unless `enabled`, features pass unchanged.
+  Standardizer(size_t width, bool enabled);
+
+  // One whose constant comes first, so that columns can be added. Its input has a 0 in that place.
+  static Standardizer growing(bool enabled);
+  // A column that has had this value in all contexts so far.
+  void add_column(double past_value);
+
+  size_t size() const { return std::max(width_, constant_ + 1); }
+  size_t constant() const { return constant_; }
+  bool grows() const { return constant_ < width_; }
+  bool enabled() const { return enabled_; }
+  double mean(size_t column) const {
+    return moments_[column / Moments::kColumns].mean[column % Moments::kColumns];
+  }
+
+  // Counts a context in. True if that led to a refresh.
+  bool observe(const double* x) {
+    if (!enabled_) return false;
+    for (size_t i = grows(); count_ == 0 && i < width_; ++i) start_column(i, x[i]);
+    linear_kernels().add_deviations(x, width_, moments_.data());
+    if (++count_ < next_refresh_) return false;
+    refresh();
+    return true;
+  }
+
+  template <class T>
+  void apply(const double* x, T* z) const {
+    linear_kernels().of<T>().standardize(x, width_, moments_.data(), padded<T>(size()), z);
+  }
+
+  void refresh();
+  void exchange(Archive& archive);
+
+ private:
+  size_t blocks() const { return padded<float>(size()) / Moments::kColumns; }
+  void start_column(size_t column, double value);
+
+  size_t width_ = 0, constant_ = 0;
+  bool enabled_ = false;
+  uint64_t count_ = 0, next_refresh_ = 1;
+  Aligned<Moments> moments_;
+};
+
+}  // namespace ocb

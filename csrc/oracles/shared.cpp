@@ -1,0 +1,237 @@
+#include "oracles/shared.hpp"
+
+#include <numeric>
+
+#include "kernels/committee.hpp"
+#include "oracles/features/bends.hpp"
+
+namespace ocb {
+namespace {
+
+constexpr size_t kMostExact = 320, kMostContextColumns = 1024, kMostActionColumns = 512;
+constexpr size_t kMostCells = size_t{1} << 22;
+constexpr float kRate = 0.18f;
+constexpr double kMainPenalty = 3, kProductPenalty = 12, kBendPenalty = 20;
+
+Context features_of(const ActionSet& actions, size_t action) {
+  return {ContextKind::keyed, actions.features(action)};
+}
+
+}  // namespace
+
+void SharedModel::admit(const Round& round) const {
+  const size_t width = round.actions->vector_width();
+  if (width == 0 || vector_width_ == 0 || width == vector_width_) return;
+  refuse("actions have ", width, " features, but earlier ones had ", vector_width_);
+}
+
+void SharedModel::observe(const Round& round) {
+  const ActionSet& actions = *round.actions;
+  if (!started_) {
+    context_columns_ = Columns(round.context, true, kMostContextColumns);
+    const size_t most =
+        std::clamp<size_t>(kMostCells / context_columns_.size(), 4, kMostActionColumns);
+    action_columns_ = Columns({ContextKind::keyed, {}}, true, most);
+    started_ = true;
+  }
+  if (vector_width_ == 0) vector_width_ = actions.vector_width();
+  context_columns_.observe(round.context);
+  // The scale of the actions' features comes from all that are offered, not from the few played.
+  if (actions.has_features() && actions.unordered_digest() != observed_digest_) {
+    observed_digest_ = actions.unordered_digest();
+    std::vector<std::pair<uint64_t, size_t>> order;
+    for (size_t a = 0; a < actions.size(); ++a) order.emplace_back(scramble(actions.key(a)), a);
+    std::sort(order.begin(), order.end());
+    for (const auto& entry : order) action_columns_.observe(features_of(actions, entry.second));
+  }
+  if (context_columns_.size() > context_size_ || action_columns_.size() > action_size_) grow();
+}
+
+void SharedModel::grow() {
+  const size_t old_context = context_size_, old_action = action_size_;
+  context_size_ = context_columns_.size(), action_size_ = action_columns_.size();
+  const auto constant = static_cast<uint32_t>(context_columns_.constant());
+  for (Rows<float>* rows : {&matrix_, &rates_}) {
+    rows->widen(context_size_);
+    for (size_t j = old_action; j < action_size_; ++j) rows->clear(j);
+  }
+  if (old_action == 0 && kind_ != Kind::gradient) {
+    exact_cells_.push_back({0, constant});
+    exact_ = {exact_size(), bends(), kBendPenalty, 1};
+    exact_.clear_slot(0);
+  }
+  // The actions' own effects come first, in case the exact fit has no room for all.
+  for (int group = 0; group < 3; ++group) {
+    for (uint32_t j = group == 1 ? 0 : 1; j < (group == 1 ? 1 : action_size_); ++j) {
+      for (uint32_t i = j < old_action ? old_context : 0; i < context_size_; ++i) {
+        if ((i == constant) != (group == 0)) continue;
+        const size_t peers = (j ? action_size_ : 1) * (group ? context_size_ : 1);
+        // A part of the room is kept for the effects of action features that appear later.
+        const size_t room = group == 0 ? kMostExact : group == 1 ? kMostExact / 2 : kMostExact - 32;
+        if (kind_ == Kind::gradient || exact_size() >= room) {
+          rates_[j][i] = kRate / std::sqrt(static_cast<float>(peers));
+          continue;
+        }
+        exact_cells_.push_back({j, i});
+        exact_.reserve_feature(group == 2 ? kProductPenalty : kMainPenalty);
+      }
+    }
+  }
+  if (kind_ == Kind::gradient && old_action == 0) rates_[0][constant] = 2 * kRate;
+  exact_.take_reserved();
+  size_scratch();
+}
+
+void SharedModel::size_scratch() {
+  const double spread = std::sqrt(0.5);
+  context_directions_ =
+      random_directions(1, bends(), context_size_, context_columns_.constant(), spread);
+  action_directions_ = random_directions(2, bends(), action_size_, 0, spread);
+  z_.assign(matrix_.stride(), 0.0f);
+  psi_.assign(padded<float>(action_size_), 0.0f);
+  folded_ = psi_;
+  context_bends_.resize(bends());
+  exact_inputs_.assign(padded<float>(exact_size()), 0.0f);
+  products_.resize(action_size_ * matrix_.stride());
+  tail_ends_.clear();
+}
+
+void SharedModel::encode(const ActionSet& actions) {
+  if (tail_ends_.size() == actions.size() && encoded_digest_ == actions.features_digest() &&
+      encoded_version_ == action_columns_.version()) {
+    return;
+  }
+  encoded_digest_ = actions.features_digest(), encoded_version_ = action_columns_.version();
+  encoded_.reshape(actions.size(), action_size_);
+  encoded_bends_.reshape(actions.size(), std::max<size_t>(bends(), 1));
+  encoded_tails_.clear(), tail_ends_.clear();
+  for (size_t a = 0; a < actions.size(); ++a) {
+    const Tail tail = action_columns_.apply(features_of(actions, a), encoded_[a]);
+    encoded_tails_.insert(encoded_tails_.end(), tail.begin(), tail.end());
+    tail_ends_.push_back(encoded_tails_.size());
+    action_directions_.all_dots(encoded_[a], encoded_bends_[a]);
+  }
+}
+
+void SharedModel::add_predictions(const Round& round, double* sums) {
+  if (!started_) return;
+  encode(*round.actions);
+  tail_ = context_columns_.apply(round.context, z_.data());
+  // The context is folded into one weight for each action column, so each action costs one dot.
+  matrix_.all_dots(z_.data(), folded_.data());
+  for (size_t at = 0; !tail_.empty() && at < action_size_; at += TailWeights::kBlock) {
+    context_tail_.add_block(tail_, at / TailWeights::kBlock, &folded_[at]);
+  }
+  std::fill(folded_.begin() + action_size_, folded_.end(), 0.0f);
+  float* dots = room(dots_, round.size());
+  encoded_.all_dots(folded_.data(), dots);
+  if (bends() > 0) {
+    context_directions_.all_dots(z_.data(), context_bends_.data());
+    committee_kernels().add_bent_dots(encoded_bends_[0], round.size(), context_bends_.data(),
+                                      exact_.weights()[0], bends(), dots);
+  }
+  for (size_t a = 0; a < round.size(); ++a) sums[a] += dots[a];
+  for (size_t a = 0, start = 0; start < encoded_tails_.size(); start = tail_ends_[a++]) {
+    sums[a] += action_tail_.dot({&encoded_tails_[start], tail_ends_[a] - start}, 0);
+  }
+}
+
+void SharedModel::look_at(const Round& round, size_t action) {
+  tail_ = context_columns_.apply(round.context, z_.data());
+  own_tail_ = action_columns_.apply(features_of(*round.actions, action), psi_.data());
+  if (bends() > 0) {
+    context_directions_.all_dots(z_.data(), context_bends_.data());
+    action_directions_.all_dots(psi_.data(), exact_inputs_.data());
+    for (size_t r = 0; r < bends(); ++r) exact_inputs_[r] += context_bends_[r];
+    committee_kernels().bend(exact_inputs_.data(), bends());
+  }
+  float* inputs = exact_inputs_.data() + bends();
+  for (const Cell& cell : exact_cells_)
+    *inputs++ = psi_[cell.action_column] * z_[cell.context_column];
+}
+
+double SharedModel::prediction_in_view() {
+  matrix_.all_dots(z_.data(), folded_.data());
+  for (size_t at = 0; !tail_.empty() && at < action_size_; at += TailWeights::kBlock) {
+    context_tail_.add_block(tail_, at / TailWeights::kBlock, &folded_[at]);
+  }
+  double sum = std::inner_product(psi_.begin(), psi_.begin() + action_size_, folded_.begin(), 0.0);
+  if (bends() > 0) {
+    sum +=
+        std::inner_product(&exact_inputs_[0], &exact_inputs_[bends()], exact_.weights()[0], 0.0f);
+  }
+  return sum + action_tail_.dot(own_tail_, 0);
+}
+
+double SharedModel::predict(const Round& round, size_t action) {
+  if (!started_) return 0;
+  look_at(round, action);
+  return prediction_in_view();
+}
+
+double SharedModel::leverage(const Round& round, size_t action) {
+  if (!started_ || kind_ == Kind::gradient) return 0;
+  look_at(round, action);
+  return exact_.leverage(0, exact_inputs_.data());
+}
+
+double SharedModel::update(const Round& round, size_t action, double target, double weight) {
+  const bool was_encoded =
+      !tail_ends_.empty() && encoded_digest_ == round.actions->features_digest();
+  const uint64_t observed_before = observed_digest_;
+  const bool first = !started_;
+  observe(round);
+  look_at(round, action);
+  // Each part learns what those before it still get wrong.
+  if (kind_ != Kind::gradient) {
+    float* weights = exact_.weights()[0];
+    float own[kRowBytes / sizeof(float)];
+    exact_.weights().all_dots(exact_inputs_.data(), own);
+    const double leverage =
+        exact_.step(0, exact_inputs_.data(), target - prediction_in_view() + own[0], weight);
+    typical_leverage_ += 0.05 * (leverage - typical_leverage_);
+    weights += bends();
+    for (const Cell& cell : exact_cells_)
+      matrix_[cell.action_column][cell.context_column] = *weights++;
+  }
+  if (!own_tail_.empty()) action_tail_.fit(own_tail_, 0, target - prediction_in_view(), weight);
+  if (exact_cells_.size() < action_size_ * context_size_) {
+    const size_t stride = matrix_.stride();
+    for (size_t j = 0; j < action_size_; ++j) {
+      std::transform(z_.begin(), z_.end(), &products_[j * stride],
+                     [psi = psi_[j]](float z) { return psi * z; });
+    }
+    matrix_.all_dots(z_.data(), folded_.data());
+    const double own =
+        std::inner_product(psi_.begin(), psi_.begin() + action_size_, folded_.begin(), 0.0);
+    linear_kernels().gradient_step(matrix_[0], rates_[0], products_.data(), products_.size(),
+                                   target - prediction_in_view() + own, weight,
+                                   1 / (kRate * kRate));
+  }
+  if (!tail_.empty()) {
+    context_tail_.fit(tail_, psi_.data(), action_size_, target - prediction_in_view(), weight);
+  }
+  const double predicted = prediction_in_view();
+  // Actions that stay the same are encoded here, so that no choice has to wait for it.
+  if (first || (was_encoded && observed_digest_ == observed_before)) encode(*round.actions);
+  return predicted;
+}
+
+void SharedModel::exchange(Archive& archive) {
+  archive(started_);
+  if (!started_) return;
+  archive(vector_width_, observed_digest_, context_columns_, action_columns_, exact_cells_,
+          context_tail_, action_tail_, typical_leverage_);
+  context_size_ = context_columns_.size(), action_size_ = action_columns_.size();
+  archive.expect(action_columns_.named() && exact_cells_.empty() == (kind_ == Kind::gradient));
+  matrix_.exchange(archive, action_size_, context_size_);
+  rates_.exchange(archive, action_size_, context_size_);
+  if (kind_ != Kind::gradient) exact_.exchange(archive, 1, exact_size());
+  if (!archive.loading()) return;
+  for (const Cell& cell : exact_cells_) {
+    archive.expect(cell.action_column < action_size_ && cell.context_column < context_size_);
+  }
+  size_scratch();
+}
+
+}  // namespace ocb

@@ -1,0 +1,78 @@
+// One regression for all actions, on their features and those features' products with the context.
+#pragma once
+
+#include "oracles/features/tail_weights.hpp"
+#include "oracles/least_squares.hpp"
+
+namespace ocb {
+
+// A prediction is psi' M z for standardised action features psi and context z, each with its
+// constant, plus terms for rare features. M learns by gradient descent, except that `exact` models
+// fit up to a few hundred of its cells by recursive least squares; `curved` ones add random
+// non-linear features of both to that fit.
+class SharedModel {
+ public:
+  enum class Kind : uint8_t { gradient, exact, curved };
+
+  explicit SharedModel(Kind kind = Kind::gradient) : kind_(kind) {}
+
+  // It starts with the first outcome among actions that have features.
+  bool started() const { return started_; }
+  bool takes(const Round& round) const { return started_ || round.actions->has_features(); }
+  void admit(const Round& round) const;
+  bool fits(const ContextShape& shape) const { return !started_ || context_columns_.fits(shape); }
+
+  // sums[a] += the prediction for each action.
+  void add_predictions(const Round& round, double* sums);
+  double predict(const Round& round, size_t action);
+  // The variance of a prediction relative to the noise, and its usual size for an action played.
+  double leverage(const Round& round, size_t action);
+  double typical_leverage() const { return typical_leverage_; }
+  // Roughly how many numbers a leverage reads.
+  size_t leverage_cells() const { return exact_size() * exact_size() / 2 + 1; }
+
+  // Returns the new prediction.
+  double update(const Round& round, size_t action, double target, double weight);
+
+  void exchange(Archive& archive);
+
+ private:
+  struct Cell {
+    uint32_t action_column, context_column;
+
+    void exchange(Archive& archive) { archive(action_column, context_column); }
+  };
+
+  size_t bends() const { return kind_ == Kind::curved ? 64 : 0; }
+  size_t exact_size() const { return bends() + exact_cells_.size(); }
+  void observe(const Round& round);
+  void grow();
+  void size_scratch();
+  void encode(const ActionSet& actions);
+  void look_at(const Round& round, size_t action);
+  double prediction_in_view();
+
+  Kind kind_;
+  bool started_ = false;
+  size_t vector_width_ = 0;  // of the actions' features, once they have been vectors
+  uint64_t observed_digest_ = 0;
+  Columns context_columns_, action_columns_;
+  size_t context_size_ = 0, action_size_ = 0;
+  Rows<float> matrix_, rates_;  // one row an action column; exact cells have the rate 0
+  std::vector<Cell> exact_cells_;
+  LeastSquares<float> exact_;
+  TailWeights context_tail_, action_tail_;
+  double typical_leverage_ = 1;
+
+  Rows<float> context_directions_, action_directions_;
+  // One round and one action.
+  Tail tail_, own_tail_;
+  Aligned<float> z_, psi_, folded_, context_bends_, exact_inputs_, products_, dots_;
+  // The last set of actions, encoded.
+  uint64_t encoded_digest_ = 0, encoded_version_ = 0;
+  Rows<float> encoded_, encoded_bends_;
+  std::vector<Rare> encoded_tails_;
+  std::vector<size_t> tail_ends_;
+};
+
+}  // namespace ocb

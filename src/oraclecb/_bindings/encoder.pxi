@@ -1,0 +1,209 @@
+# Dicts, tables and sparse rows as rows of named features.
+#
+# A feature's key is the hash of its path. A number keeps its value; a string, alone or in a list,
+# becomes a 1 under a key of its own; what is missing leaves nothing.
+
+cimport cython
+cimport numpy as cnp
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from libc.math cimport fabs, isnan
+from libc.stdint cimport int64_t, uint64_t
+from libcpp.string_view cimport string_view
+from libcpp.vector cimport vector
+
+import numpy as np
+
+from oraclecb._plain import basic_value
+
+
+cdef extern from "support/hash.hpp" namespace "ocb" nogil:
+    uint64_t hash_text(string_view)
+    uint64_t hash_pair(uint64_t, uint64_t)
+
+cdef extern from "support/limits.hpp" namespace "ocb" nogil:
+    const size_t kMostNamedFeatures, kDeepestNesting
+    const double kLargestNumber
+
+cdef extern from "keyed_rows.hpp" namespace "ocb" nogil:
+    cdef cppclass KeyedRows:
+        size_t size()
+        void add(uint64_t, double) except +
+        size_t open_size()
+        void end_row() except +
+
+
+cdef inline uint64_t hash_str(text) except? 0:
+    cdef Py_ssize_t size
+    cdef const char* data = PyUnicode_AsUTF8AndSize(text, &size)
+    return hash_text(string_view(data, size))
+
+
+cdef inline bint is_integer(object value):
+    return type(value) is int or isinstance(value, (int, np.integer)) and type(value) is not bool
+
+
+cdef inline uint64_t child_key(uint64_t parent, name) except? 0:
+    if isinstance(name, str):
+        return hash_pair(parent, hash_str(name))
+    if not is_integer(name):
+        raise TypeError(f"has the name {name!r}, which is neither a string nor an integer")
+    # JSON would turn it into this.
+    return hash_pair(parent, hash_str(str(int(name))))
+
+
+@cython.final
+@cython.no_gc
+cdef class Encoded:
+    """Rows of named features, and the sequence that they were made from."""
+
+    cdef KeyedRows rows
+    cdef readonly object originals
+    cdef size_t sparse_width
+    cdef size_t containers  # how many mutable values have been met
+    cdef size_t steps       # in the open row
+    cdef list path          # to a bad value, innermost first
+
+    cdef inline int add_number(self, uint64_t key, double value) except -1:
+        if fabs(value) <= kLargestNumber:
+            self.rows.add(key, value)
+        elif not isnan(value):
+            raise ValueError(f"holds {value}, outside ±{kLargestNumber:g}")
+        return 0
+
+    cdef int add(self, uint64_t key, value, size_t depth) except -1:
+        self.steps += 1
+        if self.steps > kMostNamedFeatures:
+            raise ValueError(f"passes the limit of {kMostNamedFeatures:,} features")
+        if type(value) is float:
+            return self.add_number(key, value)
+        if isinstance(value, str):
+            self.rows.add(hash_pair(key, hash_str(value)), 1)
+        elif isinstance(value, int):
+            self.add_number(key, to_number(value, "the value"))
+        elif isinstance(value, (dict, list, tuple)):
+            if depth == kDeepestNesting:
+                raise ValueError(f"is nested past the limit of {kDeepestNesting} levels")
+            self.containers += 1
+            self.add_items(key, value, depth + 1)
+        elif value is not None:
+            self.containers += 1
+            self.add(key, basic_value(value, kMostNamedFeatures), depth)
+        return 0
+
+    cdef int add_items(self, uint64_t key, items, size_t depth) except -1:
+        cdef uint64_t place = key
+        if not isinstance(items, dict):
+            for value in items:
+                # A tag means the same wherever it stands; a number is known by its place.
+                place += 1
+                self.add(key if isinstance(value, str) else place, value, depth)
+            return 0
+        for name, value in (<dict>items).items():
+            try:
+                self.add(child_key(key, name), value, depth)
+            except (TypeError, ValueError):
+                self.path = [*(self.path or ()), name]
+                raise
+        return 0
+
+    cdef int add_row(self, features, str name, row) except -1:
+        self.steps = 0
+        try:
+            self.add(0, features, 0)
+        except (TypeError, ValueError) as error:
+            raise self.explain(error, name, row) from None
+        self.rows.end_row()
+        return 0
+
+    cdef explain(self, error, str name, row):
+        place = name if row is None else f"{name} (row {row})"
+        if self.path:
+            place += ": feature " + repr(".".join([str(step) for step in self.path[::-1]]))
+        return (TypeError if isinstance(error, TypeError) else ValueError)(f"{place} {error}")
+
+    cdef add_and_copy(self, features, str name, row):
+        """Adds a row, and returns a copy of it that the caller's later changes do not reach."""
+        self.containers = 0
+        self.add_row(features, name, row)
+        flat = type(features) is dict and self.containers == 1
+        return (<dict>features).copy() if flat else copy_features(features)
+
+    def __len__(self):
+        return self.rows.size()
+
+
+cdef copy_features(value):
+    if isinstance(value, dict):
+        return {name: copy_features(item) for name, item in (<dict>value).items()}
+    if isinstance(value, (list, tuple)):
+        return [copy_features(item) for item in value]
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject or type(value) is set:
+        return value.copy()
+    if isinstance(value, str) or not hasattr(value, "__len__"):
+        return value
+    return copy_features(basic_value(value, kMostNamedFeatures))
+
+
+def encode_records(records, str name, bint copy):
+    """Encode a sequence of dicts; None is the empty one."""
+    cdef Encoded encoded = Encoded.__new__(Encoded)
+    encoded.originals = [] if copy else records
+    for row, record in enumerate(records):
+        if copy:
+            encoded.originals.append(encoded.add_and_copy(record, name, row))
+        else:
+            encoded.add_row(record, name, row)
+    return encoded
+
+
+def encode_table(table, str name):
+    """Encode a `FeatureTable`, each row as its dict would be."""
+    cdef Encoded encoded = Encoded.__new__(Encoded)
+    cdef list names = list(table.columns), columns = []
+    cdef vector[uint64_t] keys
+    cdef vector[double*] numbers
+    cdef Py_ssize_t row = 0, j = 0
+    try:
+        # In the order of their keys, which leaves each row less to sort.
+        names.sort(key=lambda column: child_key(0, column))
+        for j in range(len(names)):
+            column = table.columns[names[j]]
+            numeric = isinstance(column, np.ndarray)
+            columns.append(np.ascontiguousarray(column, np.float64) if numeric else <list?>column)
+            if len(column) != len(table):
+                raise ValueError("differs in length from the other columns")
+            keys.push_back(child_key(0, names[j]))
+            numbers.push_back(doubles(columns[j]) if numeric else <double*>NULL)
+        for row in range(len(table)):
+            encoded.steps = 0
+            for j in range(len(names)):
+                if numbers[j]:
+                    encoded.add_number(keys[j], numbers[j][row])
+                else:
+                    encoded.add(keys[j], (<list>columns[j])[row], 1)
+            encoded.rows.end_row()
+    except (TypeError, ValueError) as error:
+        encoded.path = [*(encoded.path or ()), names[j]] if columns else None
+        raise encoded.explain(error, name, row) from None
+    encoded.originals = table
+    return encoded
+
+
+def encode_sparse(rows, str name, bint single=False):
+    """Encode `SparseRows`."""
+    cdef Encoded encoded = Encoded.__new__(Encoded)
+    cdef const int64_t[::1] starts = rows.starts, columns = rows.columns
+    cdef const double[::1] values = rows.values
+    cdef Py_ssize_t row, at, width = rows.width, count = min(len(columns), len(values))
+    for row in range(len(starts) - 1):
+        if not 0 <= starts[row] <= starts[row + 1] <= count:
+            raise ValueError(f"{name} is a damaged sparse matrix")
+        for at in range(starts[row], starts[row + 1]):
+            if not (0 <= columns[at] < width and fabs(values[at]) <= kLargestNumber):
+                place = name if single else f"{name} (row {row})"
+                raise ValueError(f"{place} holds {values[at]} in column {columns[at]} of {width}")
+            if values[at] != 0:
+                encoded.rows.add(columns[at], values[at])
+        encoded.rows.end_row()
+    encoded.originals, encoded.sparse_width = rows, width
+    return encoded

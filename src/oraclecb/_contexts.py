@@ -1,0 +1,190 @@
+"""Data frames and sparse matrices in the few forms that the encoder reads."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A narrower sparse matrix is read as the dense one, so that the two give the same results.
+_NARROWEST_SPARSE = 192
+
+
+class FeatureTable:
+    """Named columns of equal length: numeric arrays, or lists of any features."""
+
+    def __init__(self, columns: dict[Any, Any], length: int) -> None:
+        self.columns, self._length = columns, length
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> Self:
+        """A copy of a pandas, Polars or Arrow frame."""
+        import narwhals.stable.v2 as nw
+
+        table = nw.from_native(frame, eager_only=True)
+        columns: dict[Any, Any] = {}
+        for series in table.iter_columns():
+            plain_numbers = series.dtype.is_integer() or series.dtype.is_float()
+            if not (plain_numbers or series.dtype == nw.Boolean):
+                columns[series.name] = series.to_list()
+            else:
+                complete = series.null_count() == 0
+                columns[series.name] = np.array(
+                    (series if complete else series.cast(nw.Float64)).to_numpy()
+                )
+        return cls(columns, len(table))
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, row: int) -> dict[Any, Any]:
+        row = range(self._length)[row]
+        values = (
+            column[row].item() if isinstance(column, np.ndarray) else column[row]
+            for column in self.columns.values()
+        )
+        return {
+            name: None if isinstance(value, float) and value != value else value
+            for name, value in zip(self.columns, values, strict=True)
+        }
+
+    def copy(self) -> "FeatureTable":
+        """A table that later changes to the lists and dicts in its cells do not reach."""
+        columns = {
+            name: column
+            if isinstance(column, np.ndarray) or set(map(type, column)) <= {str, float, type(None)}
+            else copy.deepcopy(column)
+            for name, column in self.columns.items()
+        }
+        return FeatureTable(columns, self._length)
+
+    def take(self, rows: NDArray[np.intp]) -> "FeatureTable":
+        """The rows at these positions."""
+        columns = {name: take(column, rows) for name, column in self.columns.items()}
+        return FeatureTable(columns, len(rows))
+
+
+class SparseRows:
+    """A wide matrix in compressed rows, held without SciPy."""
+
+    def __init__(self, starts: Any, columns: Any, values: Any, width: int) -> None:
+        self.starts, self.columns = np.array(starts, np.int64), np.array(columns, np.int64)
+        self.values, self.width = np.array(values, np.float64), width
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, row: int) -> Any:
+        """One row as a (1, width) SciPy matrix."""
+        from scipy.sparse import csr_array
+
+        one = self.take(np.array([row]))
+        return csr_array((one.values, one.columns, one.starts), shape=(1, self.width))
+
+    def take(self, rows: NDArray[np.intp]) -> "SparseRows":
+        """The rows at these positions."""
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        starts = np.concatenate([[0], lengths.cumsum()])
+        cells = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        return SparseRows(starts, self.columns[cells], self.values[cells], self.width)
+
+
+def take(rows: Any, positions: NDArray[np.intp]) -> Any:
+    """Some rows of an array, a list, a table or sparse rows."""
+    if isinstance(rows, np.ndarray):
+        return rows[positions]
+    return (
+        [rows[at] for at in positions.tolist()] if isinstance(rows, list) else rows.take(positions)
+    )
+
+
+def is_frame(value: object) -> bool:
+    """Whether it has named columns."""
+    return hasattr(type(value), "columns")
+
+
+def is_sparse(value: object) -> bool:
+    """Whether it is a SciPy sparse matrix or array."""
+    return hasattr(value, "tocsr")
+
+
+def is_record(value: Any) -> bool:
+    """Whether it is one context with named features: a mapping, or a row of a pandas frame."""
+    return isinstance(value, Mapping) or (hasattr(value, "to_dict") and np.ndim(value) == 1)
+
+
+def _from_sparse(matrix: Any, name: str) -> NDArray[Any] | SparseRows:
+    if matrix.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold real numbers, not {matrix.dtype}")
+    rows = (matrix.reshape(1, -1) if matrix.ndim == 1 else matrix).tocsr()
+    if rows.shape[1] < _NARROWEST_SPARSE:
+        return np.asarray(rows.toarray())
+    return SparseRows(rows.indptr, rows.indices, rows.data, rows.shape[1])
+
+
+def one_context(context: Any) -> Any:
+    """One context as a dict, as `SparseRows` with one row, or as it is if it is neither."""
+    if is_record(context):
+        return dict(context.items())
+    if not (is_sparse(context) or is_frame(context) or isinstance(context, SparseRows)):
+        return context
+    rows = many_contexts(context, "context")
+    if len(rows) != 1:
+        raise ValueError(f"context has {len(rows)} rows; choose_batch takes several")
+    return rows if isinstance(rows, SparseRows) else rows[0]
+
+
+class Records(NamedTuple):
+    """A list of dicts, in which None stands for an empty one."""
+
+    rows: list[dict[Any, Any] | None]
+
+
+def many_contexts(contexts: Any, name: str = "contexts") -> Any:
+    """Contexts as `Records`, a `FeatureTable` or `SparseRows`, or else as they are."""
+    if isinstance(contexts, FeatureTable | SparseRows | Records):
+        return contexts
+    if is_sparse(contexts):
+        return _from_sparse(contexts, name)
+    if is_frame(contexts):
+        return FeatureTable.from_frame(contexts)
+    if isinstance(contexts, Mapping):
+        raise TypeError(f"{name} must be a list of dicts or a data frame; for one dict, pass [x]")
+    holds_objects = getattr(contexts, "dtype", None) == np.object_ and np.ndim(contexts) == 1
+    if not (holds_objects or isinstance(contexts, list | tuple)):
+        return contexts
+    first = next((row for row in contexts if row is not None), None)
+    if is_sparse(first):
+        from scipy.sparse import vstack
+
+        return _from_sparse(vstack([row.reshape(1, -1) for row in contexts]), name)
+    if not is_record(first):
+        return list(contexts) if holds_objects else contexts
+    rows = [row if type(row) is dict or row is None else one_context(row) for row in contexts]
+    for at, row in enumerate(rows):
+        if type(row) is not dict and row is not None:
+            raise TypeError(f"{name} (row {at}) is {type(row).__name__}, but others are dicts")
+    return Records(rows)
+
+
+def frame_actions(frame: Any) -> dict[Any, Any] | list[Any]:
+    """A frame of actions as a mapping, or as a list of features if it has no ids.
+
+    The ids are a column named id or action, or else a pandas index that is not just 0, 1, 2, ...
+    """
+    table = FeatureTable.from_frame(frame)
+    by_name = {str(name).strip().lower(): name for name in table.columns}
+    column, index = by_name.get("id", by_name.get("action")), getattr(frame, "index", None)
+    if column is not None:
+        ids = table.columns.pop(column)
+    elif index is not None and list(index) != list(range(len(table))):
+        ids = list(index)
+    else:
+        return [table[row] for row in range(len(table))]
+    actions: dict[Any, Any] = {}
+    for row, action in enumerate(ids.tolist() if isinstance(ids, np.ndarray) else ids):
+        if action in actions:
+            raise ValueError(f"actions: the id {action!r} appears twice")
+        actions[action] = table[row]
+    return actions
