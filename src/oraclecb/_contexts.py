@@ -1,11 +1,14 @@
 """Data frames and sparse matrices in the few forms that the encoder reads."""
 
-import copy
+import itertools
+import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from oraclecb._plain import is_missing, is_record
 
 # A narrower sparse matrix is read as the dense one, so that the two give the same results.
 _NARROWEST_SPARSE = 192
@@ -18,11 +21,17 @@ class FeatureTable:
         self.columns, self._length = columns, length
 
     @classmethod
-    def from_frame(cls, frame: Any) -> Self:
+    def from_frame(cls, frame: Any, name: str) -> Self:
         """A copy of a pandas, Polars or Arrow frame."""
         import narwhals.stable.v2 as nw
 
-        table = nw.from_native(frame, eager_only=True)
+        if type(frame).__name__ == "RecordBatch":
+            frame = sys.modules["pyarrow"].Table.from_batches([frame])
+        try:
+            table = nw.from_native(frame, eager_only=True)
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"{name} is not a frame that can be read: {error}") from None
         columns: dict[Any, Any] = {}
         for series in table.iter_columns():
             plain_numbers = series.dtype.is_integer() or series.dtype.is_float()
@@ -45,19 +54,9 @@ class FeatureTable:
             for column in self.columns.values()
         )
         return {
-            name: None if isinstance(value, float) and value != value else value
+            name: None if is_missing(value) else value
             for name, value in zip(self.columns, values, strict=True)
         }
-
-    def copy(self) -> "FeatureTable":
-        """A table that later changes to the lists and dicts in its cells do not reach."""
-        columns = {
-            name: column
-            if isinstance(column, np.ndarray) or set(map(type, column)) <= {str, float, type(None)}
-            else copy.deepcopy(column)
-            for name, column in self.columns.items()
-        }
-        return FeatureTable(columns, self._length)
 
     def take(self, rows: NDArray[np.intp]) -> "FeatureTable":
         """The rows at these positions."""
@@ -109,15 +108,35 @@ def is_sparse(value: object) -> bool:
     return hasattr(value, "tocsr")
 
 
-def is_record(value: Any) -> bool:
-    """Whether it is one context with named features: a mapping, or a row of a pandas frame."""
-    return isinstance(value, Mapping) or (hasattr(value, "to_dict") and np.ndim(value) == 1)
+def _compressed(matrix: Any, name: str) -> Any:
+    """In compressed rows, with each cell stored at most once."""
+    if matrix.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold real numbers, not {matrix.dtype}")
+    if matrix.ndim > 2:
+        raise ValueError(f"{name} must be 2-D, not of shape {matrix.shape}")
+    rows = (matrix.reshape(1, -1) if matrix.ndim == 1 else matrix).tocsr()
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
+def _stacked(contexts: Any, name: str) -> Any:
+    from scipy.sparse import vstack
+
+    rows: list[Any] = []
+    for at, row in enumerate(contexts):
+        place = f"{name} (row {at})"
+        if not is_sparse(row):
+            raise TypeError(f"{place} is {type(row).__name__}, but others are sparse rows")
+        rows.append(_compressed(row, place))
+        if rows[at].shape != (wanted := (1, rows[0].shape[1])):
+            raise ValueError(f"{place} must have the shape {wanted}, not {row.shape}")
+    return vstack(rows)
 
 
 def _from_sparse(matrix: Any, name: str) -> NDArray[Any] | SparseRows:
-    if matrix.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must hold real numbers, not {matrix.dtype}")
-    rows = (matrix.reshape(1, -1) if matrix.ndim == 1 else matrix).tocsr()
+    rows = _compressed(matrix, name)
     if rows.shape[1] < _NARROWEST_SPARSE:
         return np.asarray(rows.toarray())
     return SparseRows(rows.indptr, rows.indices, rows.data, rows.shape[1])
@@ -148,7 +167,7 @@ def many_contexts(contexts: Any, name: str = "contexts") -> Any:
     if is_sparse(contexts):
         return _from_sparse(contexts, name)
     if is_frame(contexts):
-        return FeatureTable.from_frame(contexts)
+        return FeatureTable.from_frame(contexts, name)
     if isinstance(contexts, Mapping):
         raise TypeError(f"{name} must be a list of dicts or a data frame; for one dict, pass [x]")
     holds_objects = getattr(contexts, "dtype", None) == np.object_ and np.ndim(contexts) == 1
@@ -156,9 +175,7 @@ def many_contexts(contexts: Any, name: str = "contexts") -> Any:
         return contexts
     first = next((row for row in contexts if row is not None), None)
     if is_sparse(first):
-        from scipy.sparse import vstack
-
-        return _from_sparse(vstack([row.reshape(1, -1) for row in contexts]), name)
+        return _from_sparse(_stacked(contexts, name), name)
     if not is_record(first):
         return list(contexts) if holds_objects else contexts
     rows = [row if type(row) is dict or row is None else one_context(row) for row in contexts]
@@ -168,17 +185,31 @@ def many_contexts(contexts: Any, name: str = "contexts") -> Any:
     return Records(rows)
 
 
+def sparse_actions(matrix: Any) -> list[dict[int, float]]:
+    """Each row's non-zero features, named by their columns."""
+    rows, actions = _compressed(matrix, "actions"), []
+    for row, (start, end) in enumerate(itertools.pairwise(rows.indptr.tolist())):
+        cells = zip(rows.indices[start:end].tolist(), rows.data[start:end].tolist(), strict=True)
+        actions.append({column: value for column, value in cells if value != 0})
+        for column, value in actions[row].items():
+            # As in any plain array, NaN is no missing value here.
+            if is_missing(value):
+                raise ValueError(f"actions (row {row}) holds nan in column {column}")
+    return actions
+
+
 def frame_actions(frame: Any) -> dict[Any, Any] | list[Any]:
     """A frame of actions as a mapping, or as a list of features if it has no ids.
 
-    The ids are a column named id or action, or else a pandas index that is not just 0, 1, 2, ...
+    The ids are a column named id or action, or else a pandas index that has a name or is not just
+    0, 1, 2, ...
     """
-    table = FeatureTable.from_frame(frame)
+    table = FeatureTable.from_frame(frame, "actions")
     by_name = {str(name).strip().lower(): name for name in table.columns}
     column, index = by_name.get("id", by_name.get("action")), getattr(frame, "index", None)
     if column is not None:
         ids = table.columns.pop(column)
-    elif index is not None and list(index) != list(range(len(table))):
+    elif index is not None and (index.name is not None or list(index) != list(range(len(table)))):
         ids = list(index)
     else:
         return [table[row] for row in range(len(table))]

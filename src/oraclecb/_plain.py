@@ -10,40 +10,73 @@ from typing import Any
 import numpy as np
 
 
+def is_missing(value: object) -> bool:
+    """Whether it is NaN, or one of pandas' marks for a missing value."""
+    if isinstance(value, float):
+        return math.isnan(value)
+    return type(value).__name__ in ("NAType", "NaTType")
+
+
 def basic_value(value: Any, longest: float = math.inf) -> Any:
     """One step towards None, a bool, a number, a string, a list or a dict."""
-    if type(value).__name__ in ("NAType", "NaTType"):
+    if is_missing(value):
         return None
     if isinstance(value, np.datetime64 | np.timedelta64):
         span = value - np.datetime64(0, "s") if isinstance(value, np.datetime64) else value
         return float(span / np.timedelta64(1, "s"))
     if isinstance(value, np.ndarray):
-        if value.size > longest:
-            raise ValueError(f"passes the limit of {longest:,} features")
-        return (
-            value[()]
-            if value.ndim == 0
-            else list(value)
-            if value.dtype.kind in "mM"
-            else value.tolist()
-        )
+        return _items(value, longest)
     if isinstance(value, Enum):
         return value.name
     if isinstance(value, numbers.Real | np.bool_) or type(value).__name__ == "Decimal":
-        return float(value)
+        try:
+            return float(value)
+        except OverflowError:
+            raise ValueError("is too large for a float") from None
     if isinstance(value, date | time | timedelta):
         return _seconds(value)
-    if isinstance(value, Mapping):
-        return dict(value)
+    if is_record(value):
+        return dict(value.items())
     if isinstance(value, Set):
         # A set has no order, so even numbers in it are tags.
-        return sorted(map(str, value))
-    if type(value).__name__ == "UUID":
+        return sorted(_tag(member) for member in value if member is not None)
+    if type(value).__name__ in ("UUID", "Interval", "Period"):
         return str(value)
     raise TypeError(
         f"is {type(value).__name__}; a feature is a number, a string, a boolean, a time, None, "
         "or a list or dict of those"
     )
+
+
+def is_record(value: Any) -> bool:
+    """Whether it holds named features: a mapping, or a row of a pandas frame."""
+    if isinstance(value, Mapping):
+        # SciPy's dictionary-of-keys format is a dict too.
+        return not hasattr(value, "tocsr")
+    return hasattr(value, "to_dict") and getattr(value, "ndim", 0) == 1
+
+
+def _items(array: Any, longest: float) -> Any:
+    if array.size > longest:
+        raise ValueError(f"passes the limit of {longest:,} features")
+    if array.dtype.kind in "mM" and not np.ma.is_masked(array):
+        return list(array) if array.ndim else array[()]
+    items = array.tolist()
+    # Unwrapping adds no level of nesting, so no limit would end a cycle.
+    if isinstance(items, np.ndarray):
+        raise TypeError("is an array of no dimensions that holds another array")
+    return items
+
+
+def _tag(member: Any) -> str:
+    """Only types whose text is the same in every process."""
+    if isinstance(member, str):
+        return str.__str__(member)
+    if isinstance(member, Enum):
+        return member.name
+    if isinstance(member, numbers.Number) or type(member).__name__ == "UUID":
+        return str(member)
+    raise TypeError(f"is a set that holds {type(member).__name__}; a tag is a string or a number")
 
 
 def _seconds(value: date | time | timedelta) -> float:

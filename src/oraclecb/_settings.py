@@ -1,5 +1,6 @@
 """Constructor arguments that stay readable, so that repr, copying and pickling are written once."""
 
+import copy
 import math
 import numbers
 import os
@@ -87,7 +88,11 @@ class Setting(Generic[T]):
     @overload
     def __get__(self, instance: Configured, owner: type) -> T: ...
     def __get__(self, instance: Configured | None, owner: type) -> Any:
-        return self if instance is None else instance._settings[self._name]
+        if instance is None:
+            return self
+        value = instance._settings[self._name]
+        # An edit would reach later copies and files, but not the object itself.
+        return copy.deepcopy(value) if type(value) in (list, dict) else value
 
     def __set__(self, instance: Configured, value: T) -> None:
         if not self._adjustable:

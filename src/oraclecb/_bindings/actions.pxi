@@ -6,12 +6,13 @@ from libc.stdint cimport int64_t, uint64_t
 from libcpp.utility cimport move
 from libcpp.vector cimport vector
 
-from collections.abc import Mapping
+from collections.abc import KeysView, Mapping
 
 import numpy as np
 
 from oraclecb._action import Action, make_action
-from oraclecb._contexts import frame_actions, is_frame, is_sparse
+from oraclecb._contexts import frame_actions, is_frame, is_sparse, sparse_actions
+from oraclecb._plain import is_record
 
 
 cdef extern from "round.hpp" namespace "ocb" nogil:
@@ -20,6 +21,7 @@ cdef extern from "round.hpp" namespace "ocb" nogil:
         ActionSet(vector[uint64_t], KeyedRows, size_t, void*) except +
         size_t size()
         bint has_ids()
+        size_t vector_width()
         uint64_t key(size_t)
         uint64_t unordered_digest()
         void* host()
@@ -183,7 +185,7 @@ cdef bint is_vector(features) except -1:
     if isinstance(features, np.ndarray):
         return (<cnp.ndarray>features).ndim == 1 and features.dtype.kind in "biuf"
     return isinstance(features, (list, tuple)) and len(features) > 0 and all(
-        [isinstance(each, (float, int, np.floating, np.integer)) for each in features]
+        [isinstance(each, (float, int, np.floating, np.integer, np.bool_)) for each in features]
     )
 
 
@@ -202,12 +204,17 @@ cdef tuple split_actions(actions):
         if is_frame(actions):
             actions = frame_actions(actions)
         elif is_sparse(actions):
-            rows = actions.tolil()
-            return None, [dict(zip(*pair)) for pair in zip(rows.rows, rows.data)]
+            check_action_count(actions.shape[0] if actions.ndim > 1 else 1)
+            return None, sparse_actions(actions)
         elif getattr(actions, "ndim", 0) == 2:
             return None, np.asarray(actions)
-        elif getattr(actions, "ndim", 0) == 1:
+        elif hasattr(actions, "__array__") and np.ndim(actions) == 1:
             actions = np.asarray(actions).tolist()
+        elif isinstance(actions, KeysView):
+            actions = list(actions)
+        elif type(actions) is range and actions:
+            # Its length may not fit in a machine word.
+            check_action_count(actions.index(actions[-1]) + 1)
     if isinstance(actions, (dict, Mapping)):
         return tuple(actions), tuple(actions.values())
     if not isinstance(actions, (list, tuple, range)):
@@ -222,7 +229,7 @@ cdef tuple split_actions(actions):
         features = [getattr(action, "features", None) for action in actions]
         described = any([each is not None for each in features])
         return [getattr(action, "id", action) for action in actions], features if described else None
-    has_features = isinstance(actions[0], (Mapping, list, tuple, np.ndarray))
+    has_features = isinstance(actions[0], (list, tuple, np.ndarray)) or is_record(actions[0])
     return (None, actions) if has_features else (actions, None)
 
 

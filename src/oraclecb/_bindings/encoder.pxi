@@ -91,8 +91,10 @@ cdef class Encoded:
         return 0
 
     cdef int add_items(self, uint64_t key, items, size_t depth) except -1:
-        cdef uint64_t place = key
+        cdef uint64_t place
         if not isinstance(items, dict):
+            # Hashed, or the rows of a matrix would overlap. A bare list counts as a vector does.
+            place = hash_pair(key, 0) if key else 0
             for value in items:
                 # A tag means the same wherever it stands; a number is known by its place.
                 place += 1
@@ -156,7 +158,7 @@ def encode_records(records, str name, bint copy):
     return encoded
 
 
-def encode_table(table, str name):
+def encode_table(table, str name, bint copy):
     """Encode a `FeatureTable`, each row as its dict would be."""
     cdef Encoded encoded = Encoded.__new__(Encoded)
     cdef list names = list(table.columns), columns = []
@@ -185,7 +187,14 @@ def encode_table(table, str name):
     except (TypeError, ValueError) as error:
         encoded.path = [*(encoded.path or ()), names[j]] if columns else None
         raise encoded.explain(error, name, row) from None
-    encoded.originals = table
+    # Only now is every cell known to be within the limits. Arrays are the table's own.
+    encoded.originals = table if not copy else type(table)(
+        {
+            title: column if isinstance(column, np.ndarray) else copy_features(column)
+            for title, column in table.columns.items()
+        },
+        len(table),
+    )
     return encoded
 
 

@@ -220,6 +220,7 @@ cdef class Learner:
     ) except -1:
         cdef Decision decision
         cdef ContextShape shape
+        cdef size_t width = 0, own_width
         cdef Agent* agent = self.enter()
         try:
             for row, item in enumerate(decisions):
@@ -230,6 +231,14 @@ cdef class Learner:
                 agent.check_answer(
                     decision.native, outcomes[row], is_reward, weights[row], row, shape
                 )
+                # The first vectors that a native oracle learns from would tie it to their length.
+                own_width = decision.actions().native.vector_width()
+                width = width or own_width
+                if own_width and own_width != width and not agent.learner().calls_host():
+                    raise ValueError(
+                        f"decision (row {row}) has actions with {own_width} features, "
+                        f"but earlier ones had {width}"
+                    )
         finally:
             self.guard.leave()
         for decision, outcome, weight in zip(decisions, outcomes, weights):

@@ -121,7 +121,7 @@ cdef class Batch:
         if isinstance(contexts, Records):
             self.encoded = encode_records(contexts.rows, "contexts", copy)
         elif isinstance(contexts, FeatureTable):
-            self.encoded = encode_table(contexts.copy() if copy else contexts, "contexts")
+            self.encoded = encode_table(contexts, "contexts", copy)
         elif isinstance(contexts, SparseRows):
             self.encoded = encode_sparse(contexts, "contexts")
         if self.encoded is not None:

@@ -23,8 +23,9 @@ class Ridge(_Linear):
         penalty: The weight of the squared coefficients, against one outcome's squared error.
             The default is 4, or 1 without `standardize`.
         standardize: Scale each feature by its running mean and deviation, clip it to the range
-            seen and 5 deviations, and centre the prior on the losses seen, so that no units matter. If
-            False, the fit is exactly ridge regression of loss - 1/2 on the raw features and a 1.
+            seen and 5 deviations, and centre the prior on the losses seen, so that no units
+            matter. If False, the fit is exactly ridge regression of loss - 1/2 on the raw features
+            and a 1.
         vaw: Predict as Vovk, Azoury and Warmuth do, shrinking towards the prior where the context
             is unfamiliar. With `standardize=False` this has a regret bound for any sequence.
             A round then costs O(N d^2).
