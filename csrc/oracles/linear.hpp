@@ -19,6 +19,25 @@ inline size_t first_size(const Context& context) {
   return 1 + (context.kind == ContextKind::dense ? context.features.size : 0);
 }
 
+// How much of an action's own correction to believe, where actions also share a model: the slope of
+// what that model recently missed on what the correction had predicted. If features explain all,
+// the corrections are fitted noise, and taking them whole would undo the gain from sharing.
+class OwnShare {
+ public:
+  double value() const { return squares_ > 0 ? std::clamp(products_ / squares_, kLeast, 1.0) : 1; }
+  void add(double predicted, double missed, double weight) {
+    products_ = kKept * products_ + weight * predicted * missed;
+    squares_ = kKept * squares_ + weight * predicted * predicted;
+  }
+  void exchange(Archive& archive) { archive(products_, squares_); }
+
+ private:
+  // Never 0, so that an id that does stand out is played more and can raise the share.
+  static constexpr double kLeast = 0.1, kKept = 0.999;
+
+  double products_ = 0, squares_ = 0;
+};
+
 // A prediction is origin + weights . z, where z is the standardised context and a constant, plus
 // a term for rare features and one that actions with features share. `Model` holds the weights and
 // learns them, as LeastSquares does.
@@ -74,7 +93,7 @@ class LinearOracle : public Oracle {
   void exchange(Archive& archive) final {
     archive(shape_);
     if (!started()) return;
-    archive(columns_, slots_, range_, origin_, tail_weights_, shared_);
+    archive(columns_, slots_, range_, origin_, tail_weights_, shared_, own_share_);
     archive.expect(columns_.fits(shape_) && shared_.fits(shape_));
     if (archive.loading()) build();
     model_.exchange(archive, slots_.size(), columns_.size());
@@ -115,6 +134,7 @@ class LinearOracle : public Oracle {
     if (shared_.takes(played.round))
       target -= shared_.update(played.round, played.action, target, weight);
     if (played.slot == Slots::kBlank) return;
+    if (shared_.started()) own_share_.add(own_score(played.slot), target, weight);
     if (!tail_.empty()) {
       tail_weights_.fit(tail_, played.slot, target - own_score(played.slot), weight);
       target -= tail_weights_.dot(tail_, played.slot);
@@ -123,7 +143,8 @@ class LinearOracle : public Oracle {
   }
 
   double score(const Played& played) {
-    return own_score(played.slot) + shared_.predict(played.round, played.action);
+    return own_share_.value() * own_score(played.slot) +
+           shared_.predict(played.round, played.action);
   }
 
   // Leaves the round's features in `z_`.
@@ -135,6 +156,9 @@ class LinearOracle : public Oracle {
     }
     model_.weights().predict(slots, round.size(), z_.data(), origin, -HUGE_VAL, HUGE_VAL, out);
     tail_weights_.add_dots(tail_, slots, round.size(), slots_.size(), out);
+    if (const double share = own_share_.value(); share < 1) {
+      for (size_t a = 0; a < round.size(); ++a) out[a] = origin + share * (out[a] - origin);
+    }
     shared_.add_predictions(round, out);
     for (size_t a = 0; a < round.size(); ++a) out[a] = std::clamp(out[a], low, high);
   }
@@ -187,6 +211,7 @@ class LinearOracle : public Oracle {
   Tail tail_;
   TailWeights tail_weights_;
   SharedModel shared_;
+  OwnShare own_share_;
 };
 
 }  // namespace ocb
