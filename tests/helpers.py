@@ -5,17 +5,24 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import oraclecb as ocb
+
 ROOT = Path(__file__).resolve().parent.parent
 NOT_FINITE = [np.nan, np.inf, -np.inf]
 # Seconds. It only turns a hang into a failure.
 PATIENCE = 300
+MEGABYTE = 2**20
 
 forks = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
+each_regressor = pytest.mark.parametrize(
+    "oracle", [ocb.oracles.Auto, ocb.oracles.Ridge, ocb.oracles.SGD, ocb.oracles.Logistic]
+)
 
 
 def python(*arguments, cwd=None, **environment):
@@ -59,6 +66,13 @@ def memory_growth(setup, work):
     lines = "import numpy as np, oraclecb as ocb", setup, peak, work, peak
     before, after = map(int, output_of("-c", "\n".join(lines), cwd=ROOT).split())
     return 1024 * (after - before)
+
+
+def reloaded(model, **options):
+    """A copy by way of a model file."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(Path(folder, "model"))
+        return ocb.load(Path(folder, "model"), **options)
 
 
 def refused(argument, row=None, error=ValueError):
@@ -112,3 +126,10 @@ def regret_share(run, means, rows=slice(None)):
     """A run's regret over some rows, as a share of uniform play's."""
     best = means[rows].min(axis=1).mean()
     return (run.expected_loss[rows].mean() - best) / (means[rows].mean() - best)
+
+
+def behaviour(contexts, rows, oracle=None):
+    """All that a learner does on these contexts. Any change in their encoding shows in it."""
+    bandit = ocb.SquareCB(3, oracle, gamma=5, seed=0)
+    run = ocb.simulate(bandit, contexts, losses=np.random.default_rng(0).random((rows, 3)))
+    return [*run.probability, *bandit.expected_losses(contexts).ravel()]

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -77,3 +78,30 @@ def test_a_decision_cannot_be_made_up():
 def test_bad_action_ids(actions):
     with refused("actions", error=(TypeError, ValueError)):
         ocb.SquareCB(actions)
+
+
+def test_json_keeps_every_field_as_text_bytes_or_a_parsed_object(decisions):
+    for decision in decisions:
+        text = decision.to_json()
+        # As a reader that holds every number in a double would pass it on.
+        parsed = json.loads(text, parse_int=lambda digits: int(float(digits)))
+        for stored in text, text.encode(), parsed:
+            assert fields(ocb.Decision.from_json(stored)) == fields(decision)
+
+
+def test_json_with_a_field_missing_or_damaged_is_refused(decisions):
+    record = json.loads(decisions[0].to_json())
+    damaged = ["", "[]", "null", "[" * 100_000, record | {"version": 2}, record | {"index": 3}]
+    for name in record:
+        damaged.append({other: record[other] for other in record if other != name})
+        damaged.append(record | {name: [["x"]]})
+    for stored in damaged:
+        with pytest.raises(ValueError, match="not a decision"):
+            ocb.Decision.from_json(stored)
+
+
+def test_json_from_an_incompatible_learner_is_refused(decisions):
+    restored = ocb.Decision.from_json(decisions[0].to_json())
+    for other in ocb.SquareCB(3), ocb.SquareCB(IDS, bounds=(0, 2)):
+        with refused("decision"):
+            other.learn(restored, loss=0)

@@ -1,8 +1,6 @@
 """Tables are read in place, and no learner holds policies times rounds."""
 
-from tests.helpers import memory_growth
-
-MEGABYTE = 2**20
+from tests.helpers import MEGABYTE, memory_growth
 
 
 def test_the_kernels_never_copy_the_table():

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 import oraclecb as ocb
 from tests.helpers import assert_same_choices
@@ -31,15 +32,46 @@ def nothing(rng, rows):
     return np.empty((rows, 0))
 
 
+def as_dicts(rows):
+    """Features of every kind, some of them missing or rare, in an array that can be sliced."""
+    records = [
+        {
+            "level": a,
+            "group": f"g{a // 25}",
+            "user": f"u{b}",
+            "device": {"new": c > 50, "age": d if d > 20 else None},
+            "tags": [f"t{e % 5}", f"t{d % 3}"][: int(e) % 3],
+        }
+        for a, b, c, d, e in rows.tolist()
+    ]
+    return np.array(records, object)
+
+
+def as_sparse(rows):
+    """One column for each level of each feature, and one for the quarter of the first."""
+    columns = np.column_stack([rows[:, 0] // 25, rows]) + 1000 * np.arange(FEATURES + 1)
+    starts = np.arange(len(rows) + 1) * (FEATURES + 1)
+    cells = np.ones(columns.size), columns.ravel().astype(int), starts
+    return sparse.csr_array(cells, shape=(len(rows), 10**6))
+
+
+def catalogue(ids):
+    """These actions, with features."""
+    return {a: {"rank": a, "kind": f"k{a % 3}", "shape": [a % 2, a % 5]} for a in ids}
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
     build: Callable  # (action count, seed=, bounds=) -> learner
     contexts: Callable = vectors  # (rng, rows) -> array
+    hold: Callable | None = None  # turns that array into other contexts
+    offer: Callable = list  # (ids) -> a call's `actions`
     masks: bool = True  # if False, it must refuse them
     per_call_actions: bool = True  # if False, it must refuse any but its own, in order
     new_actions: bool = True  # if False, it must refuse ids that it was not built with
     fewest_actions: int = 1
+    in_python: bool = False  # if True, it holds Python code, which `save` must refuse
     fixed_features: bool = False  # if True, its parts set the feature count, and no call does
     starts_uniform: bool = True
     randomised: bool = True  # if False, it draws only among ties
@@ -49,7 +81,7 @@ class Case:
 
     @property
     def has_features(self):
-        return self.problem(1)[0][0].size > 1
+        return not self.hold and self.problem(1)[0][0].size > 1
 
     def new(self, actions=ACTIONS, seed=0, bounds=(0, 1)):
         return self.build(actions, seed=seed, bounds=bounds)
@@ -62,6 +94,7 @@ class Case:
         hint = columns[:, 0] if columns.shape[1] else np.zeros(rows)
         best = hint * actions // LEVELS
         means = np.where(np.arange(actions) == best[:, None], 0.1, 0.8)
+        contexts = self.hold(contexts) if self.hold else contexts
         return contexts, (rng.random(means.shape) < means).astype(float)
 
     def play(self, learner, rows=40, actions=ACTIONS, seed=1):

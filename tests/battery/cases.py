@@ -20,7 +20,16 @@ from oraclecb import (
 )
 from oraclecb.oracles import SGD, Auto, Logistic, Ridge
 from tests.battery import classes
-from tests.battery.case import Case, integers, nothing, vectors, wide_vectors
+from tests.battery.case import (
+    Case,
+    as_dicts,
+    as_sparse,
+    catalogue,
+    integers,
+    nothing,
+    vectors,
+    wide_vectors,
+)
 from tests.python_oracles import Averages
 
 
@@ -60,6 +69,7 @@ def over(kind, part, **traits):
         build,
         vectors if part in ON_VECTORS else integers,
         long_run=SHORT_RUN if part in IN_PYTHON else Case.long_run,
+        in_python=part in IN_PYTHON,
         new_actions=False,
         fixed_features=part in (classes.linear, classes.linear_predictors),
         # Equal weights on unequal members favour the actions that most of them like.
@@ -73,7 +83,24 @@ def over_averages(kind, **traits):
     def build(actions, **common):
         return kind(actions, Averages(), **common)
 
-    return Case(f"{kind.__name__}-Python", build, integers, long_run=SHORT_RUN, **RAW, **traits)
+    name = f"{kind.__name__}-Python"
+    return Case(name, build, integers, long_run=SHORT_RUN, in_python=True, **RAW, **traits)
+
+
+def on_real_inputs(oracle):
+    """The cases of an oracle on dicts, on sparse rows, and on actions with features."""
+
+    def described(actions, **common):
+        return SquareCB(catalogue(range(actions)), oracle(), **common)
+
+    name, plain = f"SquareCB-{oracle.__name__}", square(oracle=oracle())
+    # The units of named features have their own tests.
+    case = partial(Case, long_run=SHORT_RUN, feature_units=False)
+    return [
+        case(f"{name}-dicts", plain, hold=as_dicts),
+        case(f"{name}-sparse", plain, hold=as_sparse),
+        case(f"{name}-action-features", described, offer=catalogue),
+    ]
 
 
 over_policies = partial(over, masks=False, per_call_actions=False, fewest_actions=2)
@@ -112,6 +139,7 @@ CASES = [
     over_policies(SoftPolicyElimination, classes.experts),
     over_policies(ILOVETOCONBANDITS, classes.trees),
     over_policies(ILOVETOCONBANDITS, classes.python_erm),
+    *(case for oracle in (Auto, Ridge, SGD, Logistic) for case in on_real_inputs(oracle)),
 ]
 
 

@@ -3,8 +3,21 @@
 import pickle
 
 import numpy as np
+from scipy import sparse
 
+import oraclecb as ocb
 from tests.battery.cases import each_case
+
+
+def wipe(contexts):
+    if sparse.issparse(contexts):
+        contexts.data[:] = contexts.indices[:] = 0
+    elif contexts.dtype == object:
+        for record in contexts:
+            record["device"].clear()
+            record.clear()
+    else:
+        contexts[...] = 0
 
 
 @each_case
@@ -40,7 +53,7 @@ def test_a_decision_keeps_its_own_context(case):
         contexts, losses = case.problem(20)
         single, batch = learner.choose(contexts[0]), learner.choose_batch(contexts)
         if reuse_buffer:
-            contexts[...] = 0
+            wipe(contexts)
         learner.learn(single, loss=1)
         learner.learn(batch, loss=losses[:, 0])
     case.assert_same_future(*learners)
@@ -56,3 +69,19 @@ def test_pickled_decisions_teach_the_same(case, rng):
         learner.learn(stored(batch)[order], loss=losses[order, 0])
         learner.learn(stored(single), reward=1)
     case.assert_same_future(*learners)
+
+
+@each_case
+def test_decisions_that_waited_as_json_teach_the_same(case):
+    direct, queued = case.trained(), case.trained()
+    contexts, losses = case.problem(20)
+    mask = [True, False, True, True] if case.masks else None
+    queued.choose(contexts[0], mask=mask), queued.choose_batch(contexts)
+    decisions = [direct.choose(contexts[0], mask=mask), *direct.choose_batch(contexts)]
+    for decision, loss in zip(decisions[::-1], losses.ravel(), strict=False):
+        text = decision.to_json()
+        restored = ocb.Decision.from_json(text)
+        assert restored.to_json() == text
+        direct.learn(decision, loss=loss)
+        queued.learn(restored, loss=loss)
+    case.assert_same_future(direct, queued)

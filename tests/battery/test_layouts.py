@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 import oraclecb as ocb
 from tests.battery.case import ACTIONS
-from tests.battery.cases import cases, each_case
+from tests.battery.cases import cases
 from tests.helpers import random_mask
 from tests.layouts import FLOATS, INTEGERS, each_layout
 
@@ -32,7 +32,7 @@ def inputs(case, rng):
     return contexts, losses, losses.argmin(axis=1), mask
 
 
-@each_case
+@cases(lambda case: not case.hold)
 def test_dtypes(case, rng):
     contexts, losses, labels, mask = inputs(case, rng)
     expected = transcript(case, contexts, losses, labels, mask)
@@ -43,7 +43,7 @@ def test_dtypes(case, rng):
         assert_array_equal(got, expected, err_msg=dtype)
 
 
-@cases(lambda case: case.problem(1)[0].size > 0)
+@cases(lambda case: not case.hold and case.problem(1)[0].size > 0)
 @each_layout
 def test_layouts(case, rng, layout):
     plain = inputs(case, rng)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import oraclecb as ocb
 from tests.battery.case import ACTIONS
-from tests.battery.cases import cases, each_case
+from tests.battery.cases import SHORT_RUN, cases, each_case
 from tests.helpers import assert_distributions, assert_drawn_from, random_mask
 
 
@@ -42,9 +42,9 @@ def test_when_every_outcome_ties(case, loss):
 @each_case
 def test_after_a_long_run_with_one_dominant_action(case):
     learner = case.new()
-    contexts, _ = case.problem(10_000)
-    for _ in range(case.long_run // len(contexts)):
-        run = ocb.simulate(learner, contexts, labels=np.zeros(len(contexts), int))
+    contexts, _ = case.problem(SHORT_RUN)
+    for _ in range(case.long_run // SHORT_RUN):
+        run = ocb.simulate(learner, contexts, labels=np.zeros(SHORT_RUN, int))
         assert ((run.probability > 0) & (run.probability <= 1)).all()
     probabilities = learner.probabilities(contexts)
     assert_distributions(probabilities)
@@ -79,4 +79,4 @@ def test_masked_actions_get_exactly_nothing(case, rng, actions):
 def test_probabilities_follow_the_callers_order(case):
     learner, (contexts, _), order = case.trained(), case.problem(20), [2, 0, 3, 1]
     expected = learner.probabilities(contexts)[:, order]
-    assert_allclose(learner.probabilities(contexts, order), expected, rtol=1e-12)
+    assert_allclose(learner.probabilities(contexts, case.offer(order)), expected, rtol=1e-12)

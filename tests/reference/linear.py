@@ -26,11 +26,12 @@ def ridge_errors(contexts, queries, penalty=1.0):
 
 
 class Standardizer:
-    """Clipped z-scores and a constant. The moments are refreshed at growing intervals."""
+    """Z-scores clipped to the range seen, and a constant. Refreshed at growing intervals."""
 
     def __init__(self, first):
         self.mean, self.deviation = first, np.zeros(len(first))
         self.seen, self.next_refresh = [], 1
+        self.least = self.most = first
 
     def observe(self, x):
         """True if the moments were refreshed."""
@@ -42,11 +43,14 @@ class Standardizer:
         # Measured from the first row, so that a constant column has a deviation of exactly 0.
         offsets = np.array(self.seen) - self.seen[0]
         self.mean, self.deviation = self.seen[0] + offsets.mean(axis=0), offsets.std(axis=0)
+        self.least, self.most = np.min(self.seen, axis=0), np.max(self.seen, axis=0)
         self.next_refresh = count + min(count // 16 + 1, 1024)
         return True
 
     def __call__(self, x):
-        scores = (x - self.mean) / np.maximum(self.deviation, 1e-200)
+        scores = (np.clip(x, self.least, self.most) - self.mean) / np.maximum(
+            self.deviation, 1e-200
+        )
         return with_intercept(np.clip(scores, -5, 5))
 
 
