@@ -1,0 +1,1 @@
+"""Actions with and without ids and features."""

@@ -1,0 +1,1 @@
+"""Contexts as users hold them."""
