@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from problems import Problem
+from scipy.sparse import lil_array
 
 
 class VowpalWabbit:
@@ -15,9 +16,10 @@ class VowpalWabbit:
         self._options = f"--cbify {problem.actions} --cb_explore_adf {options} --quiet".split()
         self._rows = len(problem)
         # Features need names: with bare integers it barely learns under --cbify.
+        rows = lil_array(problem.contexts)
         lines = [
-            f"{label + 1} | " + " ".join(f"f{i}:{x:.7g}" for i, x in enumerate(row) if x)
-            for row, label in zip(problem.contexts.tolist(), problem.labels.tolist(), strict=True)
+            f"{label + 1} | " + " ".join(f"f{i}:{x:.7g}" for i, x in zip(at, values, strict=True))
+            for at, values, label in zip(rows.rows, rows.data, problem.labels.tolist(), strict=True)
         ]
         self._all = self._cached(folder / "all.vw", lines)
         self._first = self._cached(folder / "first.vw", lines[:1])

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ SPEED_SETS = {
 @dataclass(frozen=True, eq=False)
 class Problem:
     name: str
-    contexts: np.ndarray
+    contexts: Any  # an array, a sparse matrix or a data frame
     labels: np.ndarray
 
     @property
