@@ -66,6 +66,9 @@ void History::exchange(Archive& archive) {
   archive(kind_, width_, values_, weights_, costs_, total_weight_, recent_, recent_costs_);
   if (!archive.loading()) return;
   archive.expect(width_ <= values_.size() && values_.size() == size() * width_);
+  archive.expect(kind_ == ContextKind::dense || (kind_ == ContextKind::integer && width_ == 1));
+  // The solver's bound on its steps needs these.
+  for (double weight : weights_) archive.expect(weight >= 0 && weight <= total_weight_);
   archive.expect(costs_.size() == size() * actions_);
   archive.expect(recent_costs_.size() == recent_.size() * actions_);
   rows_by_hash_.clear();
