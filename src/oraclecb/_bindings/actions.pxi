@@ -90,7 +90,8 @@ cdef class Actions:
         cdef cnp.ndarray numbers = np.array(to_numbers(values, "actions"), np.float64)
         cdef Py_ssize_t i, length = cnp.PyArray_SIZE(numbers)
         if 0 <= width != length or <size_t>length > kMostNamedFeatures:
-            wanted = f"others have {width}" if width >= 0 else f"the limit is {kMostNamedFeatures:,}"
+            limit = f"the limit is {kMostNamedFeatures:,}"
+            wanted = f"others have {width}" if width >= 0 else limit
             raise ValueError(f"actions (row {row}) has {length} features, but {wanted}")
         for i in range(length):
             # As in any plain array, NaN is no missing value here.
@@ -228,7 +229,8 @@ cdef tuple split_actions(actions):
         # A Python oracle passes on what it was shown.
         features = [getattr(action, "features", None) for action in actions]
         described = any([each is not None for each in features])
-        return [getattr(action, "id", action) for action in actions], features if described else None
+        ids = [getattr(action, "id", action) for action in actions]
+        return ids, features if described else None
     has_features = isinstance(actions[0], (list, tuple, np.ndarray)) or is_record(actions[0])
     return (None, actions) if has_features else (actions, None)
 
