@@ -1,0 +1,140 @@
+"""A model file is versioned, checksummed, free of code and written atomically."""
+
+import os
+import stat
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import oraclecb as ocb
+from tests.helpers import each_regressor, refused, reloaded
+from tests.models.layout import pack, unpack
+
+
+@pytest.fixture
+def bandit():
+    trained = ocb.EXP4(ocb.policies.Table([[0, 1], [1, 1]], 2), seed=0)
+    ocb.simulate(trained, [0, 1] * 5, labels=[0, 1] * 5)
+    return trained
+
+
+@pytest.fixture
+def path(bandit, tmp_path):
+    bandit.save(tmp_path / "model.ocb")
+    return tmp_path / "model.ocb"
+
+
+def assert_refused(path, content, words=""):
+    path.write_bytes(content)
+    with pytest.raises(ValueError, match=rf"model\.ocb.*{words}"):
+        ocb.load(path)
+
+
+def test_the_layout(path):
+    assert pack(*unpack(path.read_bytes())) == path.read_bytes()
+
+
+def test_every_truncation_and_an_extension_raise(path):
+    whole = path.read_bytes()
+    for content in *(whole[:length] for length in range(len(whole))), whole + b"\0":
+        assert_refused(path, content)
+
+
+def test_every_bit_flip_raises(path):
+    whole = path.read_bytes()
+    for bit in range(8 * len(whole)):
+        content = bytearray(whole)
+        content[bit // 8] ^= 1 << bit % 8
+        assert_refused(path, content)
+
+
+def test_a_later_version_asks_for_an_upgrade(path):
+    assert_refused(path, pack(*unpack(path.read_bytes()), version=2), "version 2; upgrade")
+
+
+@pytest.mark.parametrize("name", ["Unknown", "builtins.dict", "load", "Learner", "oracles.Oracle"])
+def test_a_file_names_only_public_models(path, name):
+    header, data = unpack(path.read_bytes())
+    header["model"] = {"type": name, "settings": {}}
+    assert_refused(path, pack(header, data), "not a valid model")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *(
+            {"shape": shape}
+            for shape in ([10**6, 10**6], [2**62, 4], [10**30], [-1, 2], [0, 2**60])
+        ),
+        *({"start": start} for start in (-1, 10**12)),
+        {"dtype": "|O"},
+    ],
+    ids=str,
+)
+def test_an_array_that_the_file_does_not_hold(path, change):
+    header, data = unpack(path.read_bytes())
+    header["model"]["settings"]["policies"]["settings"]["table"] |= change
+    assert_refused(path, pack(header, data), "not a valid model")
+
+
+@pytest.mark.parametrize("header", [None, [], {}, {"model": 1, "state": 2}], ids=str)
+def test_a_header_that_describes_no_model(path, header):
+    assert_refused(path, pack(header, b""), "not a valid model")
+
+
+@pytest.mark.parametrize("step", ["fsync", "replace"])
+@pytest.mark.parametrize("error", [OSError, KeyboardInterrupt])
+def test_a_failed_save_leaves_the_old_file_and_no_litter(path, monkeypatch, step, error):
+    def fail(*arguments):
+        raise error
+
+    before = path.read_bytes()
+    monkeypatch.setattr(os, step, fail)
+    with pytest.raises(error):
+        ocb.SquareCB(2).save(path)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_function_among_the_settings_is_named(path):
+    with pytest.raises(TypeError, match=r"gamma.*pickle"):
+        ocb.SquareCB(2, gamma=lambda number: 1.0).save(path)
+
+
+def test_saving_keeps_permissions_and_links(path):
+    link = path.with_name("latest")
+    link.symlink_to(path)
+    path.chmod(0o600)
+    ocb.SquareCB(2).save(link)
+    assert link.is_symlink()
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert type(ocb.load(path)) is ocb.SquareCB
+
+
+def test_bad_paths_are_named(bandit, tmp_path):
+    for call in bandit.save, ocb.load:
+        for bad in tmp_path, tmp_path / "absent" / "model":
+            with refused(bad.name, error=OSError):
+                call(bad)
+
+
+@each_regressor
+def test_an_oracle_can_be_saved_alone(rng, oracle):
+    trained = oracle()
+    for x in rng.random(30):
+        trained.update({"x": x}, int(x > 0.5), x)
+    assert_array_equal(reloaded(trained).predict({"x": 0.3}, 2), trained.predict({"x": 0.3}, 2))
+    with refused("seed"):
+        reloaded(trained, seed=1)
+
+
+def test_settings_are_kept_and_can_be_changed_after_loading():
+    bandit = ocb.SquareCB(["a", 7], ocb.oracles.Ridge(penalty=2), bounds=(-1, 3), seed=2**64 - 1)
+    ocb.simulate(bandit, labels=["a"] * 20)
+    bandit.gamma = np.float32(50)
+    loaded = reloaded(bandit)
+    assert (loaded.actions, loaded.bounds, loaded.seed) == (["a", 7], (-1, 3), 2**64 - 1)
+    assert (loaded.gamma, loaded.oracle.penalty) == (50, 2)
+    loaded.gamma = 0
+    assert loaded.choose().probabilities.tolist() == [0.5, 0.5]

@@ -1,0 +1,1 @@
+"""Files of format version 1."""
