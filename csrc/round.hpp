@@ -33,9 +33,11 @@ class HeldContext {
  public:
   void assign(const Context& context) {
     const Features& from = context.features;
+    kind_ = context.kind;
     values_.assign(from.values, from.values + from.size);
     keys_.assign(from.keys, from.keys + (from.keys ? from.size : 0));
   }
+  Context view() const { return {kind_, {values_.data(), keys_.data(), values_.size()}}; }
   bool equals(const Context& context) const {
     const Features& other = context.features;
     return other.size == values_.size() &&
@@ -43,7 +45,15 @@ class HeldContext {
            std::equal(keys_.begin(), keys_.end(), other.keys);
   }
 
+  void exchange(Archive& archive) {
+    archive(kind_, values_, keys_);
+    const size_t positional = kind_ == ContextKind::integer ? 1 : values_.size();
+    archive.expect(kind_ >= ContextKind::keyed ? keys_.size() == values_.size()
+                                               : keys_.empty() && values_.size() == positional);
+  }
+
  private:
+  ContextKind kind_ = ContextKind::dense;
   std::vector<double> values_;
   std::vector<uint64_t> keys_;
 };

@@ -8,7 +8,7 @@ namespace {
 // The weight of the votes that are imagined, so that one far neighbour decides little.
 constexpr float kFew = 0.2f;
 // The shares of the intercept's variance, and of that times neglect, in a squared hope.
-constexpr float kInterceptHope = 0.4f, kNeglectHope = 1.8f;
+constexpr float kInterceptHope = 0.4f, kNeglectHope = 1.3f;
 constexpr float kExtraPenalties[kShrunkMembers] = {400, 60, 10};
 
 // Calls `step(panel, first lane, which lanes are real)` for each vector of actions.

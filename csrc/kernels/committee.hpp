@@ -14,11 +14,11 @@ namespace ocb {
 enum Member : size_t { kMean, kFaint, kDamped, kSoftened, kLinear, kCurved, kStacked, kMembers };
 inline constexpr size_t kShrunkMembers = kLinear - kFaint;
 inline constexpr size_t kStackInputs = 16;
-inline constexpr float kInterceptPenalty = 2;
+inline constexpr float kInterceptPenalty = 1.5f;
 // The members that take small steps are not thrown by one heavy outcome.
 inline constexpr double kHeaviestStep = 8;
 // The share of the slopes' variance in a squared hope.
-inline constexpr float kSlopeHope = 0.7f;
+inline constexpr float kSlopeHope = 0.6f;
 
 // Weighted rewards and shortfalls of the neighbouring rounds, at two bandwidths.
 struct Votes {

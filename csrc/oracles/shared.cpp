@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMostExact = 320, kMostContextColumns = 1024, kMostActionColumns = 512;
 constexpr size_t kMostCells = size_t{1} << 22;
 constexpr float kRate = 0.18f;
-constexpr double kMainPenalty = 3, kProductPenalty = 12, kBendPenalty = 20;
+constexpr double kMainPenalty = 3, kProductPenalty = 20, kBendPenalty = 60;
 
 Context features_of(const ActionSet& actions, size_t action) {
   return {ContextKind::keyed, actions.features(action)};

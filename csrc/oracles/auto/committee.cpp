@@ -9,15 +9,16 @@ namespace {
 constexpr uint32_t kNoSeat = UINT32_MAX;
 constexpr double kStackForgetting = 0.0005, kModelBudget = 512 << 20;
 constexpr double kCurvedPenalty = 3, kStackPenalty = 2;
-constexpr float kSoftmaxRate = 0.35f, kTailRate = 1.5f, kLeastSoftmaxSlope = 0.03f;
+constexpr float kSoftmaxRate = 0.35f, kTailRate = 1, kLeastSoftmaxSlope = 0.03f;
 // The work that a round may spend on exact leverages.
 constexpr size_t kLeverageCells = 8192;
+constexpr size_t kEarlyRounds = 256;
 
 size_t lane(size_t seat) { return seat % Panel::kActions; }
 
 float first_squares(size_t size) { return 0.3f * static_cast<float>(size); }
 
-double penalty_for(size_t view_size) { return 3 + 0.2 * static_cast<double>(view_size); }
+double penalty_for(size_t view_size) { return 1.5 + 0.2 * static_cast<double>(view_size); }
 
 }  // namespace
 
@@ -220,7 +221,7 @@ void Committee::add_hopes(const Round& round, double share, double* sums) {
   size_t count = 0;
   for (uint32_t a = 0; a < round.size(); ++a) {
     contenders_[count] = a;
-    count += rewards[a] + 3 * hopes[a] >= lead;
+    count += rewards[a] + 4 * hopes[a] >= lead;
   }
   const size_t stride = linear_.weights().stride();
   const size_t most = std::max<size_t>(kLeverageCells / (stride * stride), 2);
@@ -288,6 +289,10 @@ double Committee::update(const Round& round, size_t action, double loss, double 
   if (!memory_.full() || error >= 0.05 * range().span()) {
     memory_.remember(lens_.view(), {slot, static_cast<float>(target), static_cast<float>(step)});
   }
+  if (first || !early_.empty()) {
+    early_.push_back({{}, slot, target, weight});
+    early_.back().context.assign(round.context);
+  }
   if (!first) observe(round.context);
   if (errors_.outcomes() >= next_housekeeping_ || range().varies() != had_scale) keep_house();
   convened_ = false;
@@ -338,14 +343,27 @@ void Committee::teach_softmax(uint32_t slot, float reward, float weight) {
   }
 }
 
+// The first rounds were seen before the features' scales were known, and would mislead for long.
+void Committee::relearn_early_rounds() {
+  if (early_.empty()) return;
+  for (uint32_t slot = 1; slot < slots_.size(); ++slot) linear_.clear_slot(slot);
+  for (const EarlyRound& round : early_) {
+    lens_.look_at(round.context.view());
+    linear_.step(round.slot, lens_.view(), round.target, round.weight);
+  }
+  if (early_.size() >= kEarlyRounds) early_ = {};
+}
+
 void Committee::keep_house() {
   const uint64_t outcomes = errors_.outcomes();
   next_housekeeping_ = outcomes + std::min<uint64_t>(outcomes / 4 + 1, 1 << 16);
   // An unfamiliar context is expected to bring something between the mean and the middle of the
   // losses seen. Where successes are rare, that is hopeful enough to go looking for them.
-  const double prior = 0.6 * (range().middle() - origin_) + 0.4 * total_loss_ / total_weight_;
+  const double prior = 0.85 * (range().middle() - origin_) + 0.15 * total_loss_ / total_weight_;
   linear_.set_prior(prior);
   if (lens_.bends() > 0) curved_.set_prior(prior);
+
+  relearn_early_rounds();
 
   const size_t width = lens_.varying();
   if (outcomes < 32 || width == 0 || !range().varies()) return;
@@ -364,9 +382,14 @@ void Committee::keep_house() {
 
 void Committee::exchange(Archive& archive) {
   archive(lens_, slots_, errors_, origin_, total_weight_, total_loss_, next_housekeeping_, tallies_,
-          trust_, curved_tail_, softmax_tail_);
+          trust_, curved_tail_, softmax_tail_, early_);
   const size_t slots = slots_.size();
   archive.expect(tallies_.size() == slots);
+  for (const EarlyRound& round : early_) {
+    ContextShape shape;
+    shape.settle(round.context.view());
+    archive.expect(round.slot < slots && columns().fits(shape));
+  }
   linear_.exchange(archive, slots, lens_.view_size());
   if (lens_.bends() > 0) curved_.exchange(archive, slots, lens_.bends() + lens_.view_size());
   stack_.exchange(archive, 1, kStackInputs);

@@ -48,6 +48,14 @@ class Committee {
     void exchange(Archive& archive) { archive(count, loss_sum, typical_leverage); }
   };
 
+  struct EarlyRound {
+    HeldContext context;
+    uint32_t slot;
+    double target, weight;
+
+    void exchange(Archive& archive) { archive(context, slot, target, weight); }
+  };
+
   // Up to this many slots, all sit together, whichever are on offer, and can be compared.
   static constexpr size_t kMostRivals = 256;
 
@@ -72,6 +80,7 @@ class Committee {
   void teach_stack(size_t seat, double reward, double weight);
   void teach_softmax(uint32_t slot, float reward, float weight);
   void keep_house();
+  void relearn_early_rounds();
 
   Lens lens_;
   Slots slots_;
@@ -79,6 +88,7 @@ class Committee {
   double origin_ = 0.5, total_weight_ = 0, total_loss_ = 0;
   uint64_t next_housekeeping_ = 1;
   std::vector<Tally> tallies_;
+  std::vector<EarlyRound> early_;
   LeastSquares<float> linear_, curved_, stack_;
   Rows<float> softmax_, softmax_squares_;
   Memory memory_;

@@ -16,7 +16,12 @@ void Ensemble::add_predictions(const Round& round, double share, double* losses,
   // A committee that has lost all trust still learns, but is not worth a sitting.
   const bool consults = by_id > 1e-4;
   if (consults) committee_.add_predictions(round, share * by_id, losses);
-  if (consults && hopes) committee_.add_hopes(round, share * by_id, hopes);
+  if (consults && hopes) {
+    // While there are many actions for the rounds so far, features are the cheaper way to learn.
+    const double fair = fair_count(round);
+    const double affordable = shared_.started() ? std::sqrt((fair + 1) / (fair + 30)) : 1;
+    committee_.add_hopes(round, affordable * share * by_id, hopes);
+  }
   if (!shared_.started()) return;
 
   share *= consults ? 1 - by_id : 1;
@@ -39,17 +44,16 @@ void Ensemble::add_predictions(const Round& round, double share, double* losses,
 void Ensemble::add_shared_hopes(const Round& round, const double* losses, double share,
                                 double* hopes) {
   const double rest = trust_[kFeaturesOnly] + trust_[kFaintIds] + trust_[kFullIds];
-  const double fair = static_cast<double>(errors_.outcomes()) /
-                      static_cast<double>(std::max(round.size(), slots_.size()));
+  const double fair = fair_count(round);
   // Once each action has had many rounds, trying a new one costs little, whatever its features say.
-  const double full = std::max(trust_[kFullIds] / rest, fair / (fair + 200));
+  const double full = std::max(trust_[kFullIds] / rest, fair / (fair + 400));
   const double faint = trust_[kFaintIds] / rest;
   const auto doubt_after = [&](double count) {
     const double doubt = faint / (count + kFaintPenalty) + full / (count + kFullPenalty);
     return doubt * (0.4 + 1.8 * std::log1p(fair / (count + kFullPenalty)));
   };
   const uint32_t* slots = slots_.of(*round.actions);
-  const double blank_doubt = doubt_after(0), scale = share * errors_.typical();
+  const double blank_doubt = doubt_after(0), scale = 0.6 * share * errors_.typical();
   const auto hope = [&](size_t a, double leverage) {
     const bool blank = slots[a] == Slots::kBlank;
     return scale * std::sqrt((blank ? blank_doubt : doubt_after(residuals_[slots[a]].count)) +

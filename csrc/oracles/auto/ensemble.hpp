@@ -41,6 +41,11 @@ class Ensemble {
 
   // The committee's share, which is 0 while no action has a model of its own.
   double committee_share() const { return committee_.errors().outcomes() ? trust_[kCommittee] : 0; }
+  // How many outcomes each action would have had, were they shared evenly.
+  double fair_count(const Round& round) const {
+    return static_cast<double>(errors_.outcomes()) /
+           static_cast<double>(std::max(round.size(), slots_.size()));
+  }
   void add_shared_hopes(const Round& round, const double* losses, double share, double* hopes);
   double update_shared(const Round& round, size_t action, double loss, double weight, double by_id);
 
@@ -50,7 +55,7 @@ class Ensemble {
   double origin_ = 0;
   Slots slots_;
   std::vector<Residuals> residuals_{1};
-  Trust<kCount> trust_;
+  Trust<kCount> trust_{{4, 0, 0, 0}};
   std::vector<double> scratch_;
   std::vector<uint32_t> leaders_;
 };

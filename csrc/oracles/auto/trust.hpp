@@ -38,7 +38,7 @@ class Trust {
 
  private:
   // A rate of 1 would be Bayes' rule under normal noise.
-  static constexpr double kLearningRate = 0.7, kLargestRegret = 16, kKept = 0.9995;
+  static constexpr double kLearningRate = 0.9, kLargestRegret = 16, kKept = 0.9995;
 
   void weigh() {
     const double total =
