@@ -49,6 +49,9 @@ void Agent::check(Job& job, Rounds& rounds) {
   job.then(admit_all);
   job.then(rounds.size(), [this, &rounds](size_t begin, size_t end) {
     rounds.check(begin, end, learner_->context_range());
+    for (size_t row = begin; row < end; ++row) {
+      if (rounds.changes_actions(row)) admit(rounds[row], {"contexts", row});
+    }
   });
   // Between slices another thread may tie the model to another shape.
   job.on_resuming(admit_all);
@@ -123,9 +126,11 @@ void Agent::learn(Job& job, Rounds& rounds, DecisionArrays decisions, const Feed
 }
 
 void Agent::probabilities(Job& job, Rounds& rounds, double* out) {
-  for_each(job, rounds, [this, out](const Round& round, size_t row) {
-    std::copy_n(distribute(round), round.size(), out + row * round.size());
-  });
+  for_each(job, rounds,
+           [this, out, stride = rounds.action_count()](const Round& round, size_t row) {
+             std::fill(std::copy_n(distribute(round), round.size(), out + row * stride),
+                       out + (row + 1) * stride, 0.0);
+           });
 }
 
 void Agent::best_actions(Job& job, Rounds& rounds, int64_t* out) {
@@ -134,9 +139,16 @@ void Agent::best_actions(Job& job, Rounds& rounds, int64_t* out) {
   });
 }
 
+void Agent::remember_log(uint64_t events, uint64_t digest) {
+  // The oldest half stays, since a long file is known by its first piece.
+  constexpr size_t kMost = 1024;
+  if (learned_logs_.size() >= kMost) learned_logs_.erase(learned_logs_.begin() + kMost / 2);
+  learned_logs_.push_back({events, digest});
+}
+
 void Agent::exchange(Archive& archive) {
   uint64_t learned = rounds();
-  archive(learned, shape_, seeded_);
+  archive(learned, shape_, seeded_, learned_logs_);
   rounds_ = learned;
   // An unseeded copy starts a stream of its own, so that workers do not explore in step.
   if (seeded_) archive(random_, spawned_);

@@ -76,6 +76,15 @@ class Agent {
     rounds_.store(round.number, std::memory_order_relaxed);
   }
 
+  // The openings of the logs that it has learned from, so that it is not judged on one of them.
+  struct LearnedLog {
+    uint64_t events, digest;
+
+    void exchange(Archive& archive) { archive(events, digest); }
+  };
+  const std::vector<LearnedLog>& learned_logs() const { return learned_logs_; }
+  void remember_log(uint64_t events, uint64_t digest);
+
   void exchange(Archive& archive);
 
  private:
@@ -90,6 +99,7 @@ class Agent {
   bool seeded_ = false;
   uint64_t spawned_ = 0;
   uint64_t generation_ = 0;  // the process in which an unseeded stream was started
+  std::vector<LearnedLog> learned_logs_;
   Aligned<double> probabilities_;
 };
 

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/hash.hpp"
+
 namespace ocb {
 
 // Numbers by position or, with `keys`, by name in ascending order of key. A view.
@@ -14,6 +16,10 @@ struct Features {
   const uint64_t* keys = nullptr;
   size_t size = 0;
 };
+
+// The items of the list under `key` take the keys that follow this one. It is hashed, or the rows
+// of a matrix would overlap; a bare list counts as a vector does.
+constexpr uint64_t before_items(uint64_t key) { return key ? hash_pair(key, 0) : 0; }
 
 class KeyedRows {
  public:
@@ -30,6 +36,12 @@ class KeyedRows {
   }
   size_t open_size() const { return open_.size(); }
   void end_row();
+  void discard_row() { open_.clear(); }
+  void add_row_of(const KeyedRows& other, size_t at) {
+    const Features row = other[at];
+    for (size_t i = 0; i < row.size; ++i) add(row.keys[i], row.values[i]);
+    end_row();
+  }
 
   // The same for equal rows, in every process.
   uint64_t digest(size_t row) const;

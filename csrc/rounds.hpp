@@ -19,8 +19,14 @@ class Rounds {
     like_ = {sparse_width ? ContextKind::sparse : ContextKind::keyed, {}, sparse_width, originals};
   }
 
+  // Gives each row its own actions, of which there are at most `most`, and then no mask.
+  void use_sets(const ActionSet* const* sets, size_t most) { sets_ = sets, most_actions_ = most; }
+  bool changes_actions(size_t row) const {
+    return sets_ && row > 0 && sets_[row] != sets_[row - 1];
+  }
+
   size_t size() const { return keyed_ ? keyed_->size() : contexts_.matrix().rows; }
-  size_t action_count() const { return actions_->size(); }
+  size_t action_count() const { return sets_ ? most_actions_ : actions_->size(); }
 
   void check(size_t begin, size_t end, const Range& range) {
     if (!keyed_) contexts_.check(begin, end, range);
@@ -29,11 +35,11 @@ class Rounds {
 
   // Valid until the next call.
   Round operator[](size_t row) {
-    Round round{like_, actions_};
+    Round round{like_, sets_ ? sets_[row] : actions_};
     round.context.features =
         keyed_ ? (*keyed_)[row] : Features{contexts_[row], nullptr, contexts_.matrix().columns};
     round.context.row = row;
-    round.available = actions_->size();
+    round.available = round.size();
     if (mask_.given()) {
       round.available = mask_.count_available(row);
       round.mask = mask_[row];
@@ -46,6 +52,8 @@ class Rounds {
   const KeyedRows* keyed_ = nullptr;
   RowReader contexts_;
   const ActionSet* actions_ = nullptr;
+  const ActionSet* const* sets_ = nullptr;
+  size_t most_actions_ = 0;
   MaskReader mask_;
 };
 

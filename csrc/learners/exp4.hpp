@@ -30,6 +30,9 @@ class Exp4 final : public Learner {
   // The host's experts may change their minds, so the note is what each gave the action then.
   size_t note_size() const override { return policies().calls_host() ? policies().size() : 0; }
   void write_note(size_t action, double* note) const override;
+  void consider(const Round& round) override {
+    if (note_size() > 0) ask(round.context);
+  }
   size_t best_action(const Round& round) override;
   void learn(const Round& round, const Outcome& outcome) override;
   void exchange(Archive& archive) override { archive(workspace_, outcomes_, total_weight_); }

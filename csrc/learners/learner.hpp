@@ -26,6 +26,9 @@ class Learner {
   virtual size_t note_size() const { return 1; }
   virtual void write_note(size_t action, double* note) const = 0;
 
+  // Takes the place of `distribute` before the note of a decision that someone else made.
+  virtual void consider(const Round&) {}
+
   // The available action that looks best.
   virtual size_t best_action(const Round& round) = 0;
 

@@ -25,6 +25,8 @@ void ScoreLearner::distribute(const Round& round, double* probabilities) {
   rule_->distribute({round, predict(round, hopeful_), setting, *acting_, range}, probabilities);
 }
 
+void ScoreLearner::consider(const Round& round) { predict(round); }
+
 size_t ScoreLearner::best_action(const Round& round) {
   const double* losses = predict(round);
   return std::min_element(losses, losses + round.size()) - losses;
@@ -46,10 +48,13 @@ void ScoreLearner::exchange(Archive& archive) {
 }
 
 void ScoreLearner::expected_losses(Job& job, Agent& agent, Rounds& rounds, double* out) {
-  agent.for_each(job, rounds, [this, out, bounds = agent.bounds()](const Round& round, size_t row) {
+  const size_t stride = rounds.action_count();
+  agent.for_each(job, rounds, [=, this, bounds = agent.bounds()](Round round, size_t row) {
+    round.mask = nullptr;
     const double* losses = predict(round);
-    std::transform(losses, losses + round.size(), out + row * round.size(),
-                   [&](double loss) { return bounds.unscaled(loss); });
+    const auto unscaled = [&](double loss) { return bounds.unscaled(loss); };
+    std::fill(std::transform(losses, losses + round.size(), out + row * stride, unscaled),
+              out + (row + 1) * stride, 0.0);
   });
 }
 

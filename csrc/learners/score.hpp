@@ -39,6 +39,7 @@ class ScoreLearner final : public Learner {
   void distribute(const Round& round, double* probabilities) override;
   // The note is the loss that was predicted for the action.
   void write_note(size_t action, double* note) const override { *note = losses_[action]; }
+  void consider(const Round& round) override;
   size_t best_action(const Round& round) override;
   void learn(const Round& round, const Outcome& outcome) override;
   void exchange(Archive& archive) override;

@@ -15,6 +15,7 @@ from oraclecb.learners.gaps import FALCON, FastCB, Softmax
 from oraclecb.learners.policy import Solution
 from oraclecb.learners.squarecb import SquareCB
 from oraclecb.learners.uncertain import LinUCB, ThompsonSampling
+from oraclecb.logs import Estimate, Log, compare, evaluate, replay
 from oraclecb.simulation import Run, simulate
 
 __all__ = [
@@ -24,9 +25,11 @@ __all__ = [
     "Decision",
     "Decisions",
     "EpsilonGreedy",
+    "Estimate",
     "FastCB",
     "Learner",
     "LinUCB",
+    "Log",
     "PolicyElimination",
     "Run",
     "SoftPolicyElimination",
@@ -35,10 +38,13 @@ __all__ = [
     "SquareCB",
     "ThompsonSampling",
     "__version__",
+    "compare",
+    "evaluate",
     "kernels",
     "load",
     "oracles",
     "policies",
+    "replay",
     "set_threads",
     "show_config",
     "simulate",

@@ -2,7 +2,7 @@
 
 import itertools
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -89,6 +89,33 @@ class SparseRows:
         return SparseRows(starts, self.columns[cells], self.values[cells], self.width)
 
 
+class ParsedRecords:
+    """Contexts that a parser has encoded. Each is made a dict only if it is asked for."""
+
+    def __init__(self, encoded: Any, spans: NDArray[np.int64], decode: Callable[..., Any]) -> None:
+        self.encoded, self._spans, self._decode = encoded, spans, decode
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+    def __getitem__(self, row: int) -> Any:
+        return self._decode(*self._spans[row].tolist())
+
+    def take(self, rows: NDArray[np.intp]) -> "ParsedRecords":
+        """The rows at these positions."""
+        return ParsedRecords(self.encoded.take(rows), self._spans[rows], self._decode)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, ([self[row] for row in range(len(self))],)
+
+
+def stack_contexts(contexts: Sequence[Any]) -> Any:
+    """Single contexts, as decisions hold them, in a form that a batch takes."""
+    if isinstance(contexts[0], SparseRows):
+        return [rows[0] for rows in contexts]
+    return list(contexts)
+
+
 def take(rows: Any, positions: NDArray[np.intp]) -> Any:
     """Some rows of an array, a list, a table or sparse rows."""
     if isinstance(rows, np.ndarray):
@@ -162,7 +189,7 @@ class Records(NamedTuple):
 
 def many_contexts(contexts: Any, name: str = "contexts") -> Any:
     """Contexts as `Records`, a `FeatureTable` or `SparseRows`, or else as they are."""
-    if isinstance(contexts, FeatureTable | SparseRows | Records):
+    if isinstance(contexts, FeatureTable | SparseRows | Records | ParsedRecords):
         return contexts
     if is_sparse(contexts):
         return _from_sparse(contexts, name)

@@ -18,6 +18,7 @@ class Run:
     """What happened in each round of `simulate`. Losses are in the units of the bounds.
 
     Attributes:
+        bounds: The learner's.
         index: (n,) the position of the action played.
         probability: (n,) the probability with which it was drawn.
         loss: (n,) its loss.
@@ -27,6 +28,7 @@ class Run:
     def __init__(
         self,
         batch: _core.Batch,
+        bounds: tuple[float, float],
         all_losses: Callable[[], NDArray[Any]],
         index: NDArray[np.int64],
         probability: NDArray[np.float64],
@@ -34,7 +36,7 @@ class Run:
         expected_loss: NDArray[np.float64],
         least_total_loss: float,
     ) -> None:
-        self._batch = batch
+        self._batch, self.bounds = batch, bounds
         self._all_losses = all_losses
         self.index = index
         self.probability = probability
@@ -45,7 +47,8 @@ class Run:
     @property
     def action(self) -> NDArray[Any]:
         """(n,) the id of the action played."""
-        return self._batch.actions.ids_at(self.index)
+        actions: _core.Actions = self._batch.actions
+        return actions.ids_at(self.index)
 
     @property
     def mean_loss(self) -> float:
@@ -124,7 +127,9 @@ def simulate(
         outcomes = _positions(outcomes, batch.actions)
     scored = outcomes if means is None else means
     all_losses = partial(_all_losses, kind, scored, len(batch.actions), learner.bounds)
-    return Run(batch, all_losses, *_core.play(learner, batch, kind, outcomes, means))
+    return Run(
+        batch, learner.bounds, all_losses, *_core.play(learner, batch, kind, outcomes, means)
+    )
 
 
 def _all_losses(kind: str, outcomes: Any, actions: int, bounds: tuple[float, float]) -> Any:

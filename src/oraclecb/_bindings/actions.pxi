@@ -21,6 +21,9 @@ cdef extern from "round.hpp" namespace "ocb" nogil:
         ActionSet(vector[uint64_t], KeyedRows, size_t, void*) except +
         size_t size()
         bint has_ids()
+        bint has_features()
+        uint64_t digest()
+        uint64_t features_digest()
         size_t vector_width()
         uint64_t key(size_t)
         uint64_t unordered_digest()
@@ -45,6 +48,7 @@ cdef class Actions:
     cdef ActionSet native
     cdef readonly object ids  # a tuple or, for a count or features without ids, a range
     cdef list features  # copies of the caller's, or None
+    cdef tuple pending  # for parsed actions: what rebuilds `features`, and its argument
     cdef bint flat      # whether all the features are dicts that hold nothing mutable
     cdef cnp.ndarray id_array
     cdef list shown
@@ -107,9 +111,22 @@ cdef class Actions:
     def __reduce__(self):
         return Actions, (self.given(),)
 
+    cdef list described(self):
+        if self.pending is not None:
+            self.features, self.pending = self.pending[0](self.pending[1]), None
+        return self.features
+
+    def has_features(self):
+        """Whether the actions have features."""
+        return self.native.has_features()
+
+    def digests(self):
+        """Equal for the same actions in the same order."""
+        return self.native.digest(), self.native.features_digest()
+
     def given(self):
         """The value of `actions` that builds this list."""
-        if self.features is None:
+        if self.described() is None:
             return len(self.ids) if type(self.ids) is range else list(self.ids)
         features = copy_features(self.features)
         return dict(zip(self.ids, features)) if self.native.has_ids() else features
@@ -158,9 +175,35 @@ cdef class Actions:
         if self.shown is None:
             # Without an id, an action is known by its features.
             ids = self.ids if self.native.has_ids() else [self.native.key(a) for a in self.ids]
-            features = copy_features(self.features or [None] * len(self))
+            features = copy_features(self.described() or [None] * len(self))
             self.shown = list(map(make_action, ids, features))
         return self.shown
+
+
+@cython.final
+cdef class ActionSets:
+    """The actions of rounds that each have their own: row i has `sets[which[i]]`."""
+
+    cdef readonly tuple sets
+    cdef readonly cnp.ndarray which
+    cdef readonly size_t width  # the most actions in a row
+    cdef vector[const ActionSet*] by_row
+
+    def __cinit__(self, sets, which, size_t width=1):
+        self.sets, self.which = tuple(sets), frozen(np.array(which, np.int64))
+        cdef Actions actions
+        for place in self.which.tolist():
+            actions = <Actions?>self.sets[place]
+            self.by_row.push_back(&actions.native)
+            width = max(width, actions.native.size())
+        self.width = width
+
+    def __reduce__(self):
+        return ActionSets, (self.sets, self.which, self.width)
+
+    def sizes(self):
+        """How many actions each row has."""
+        return np.array([self.by_row[row].size() for row in range(self.by_row.size())], np.int64)
 
 
 cdef inline bint same_value(first, second) except -1:

@@ -25,11 +25,14 @@ cdef extern from "support/limits.hpp" namespace "ocb" nogil:
     const double kLargestNumber
 
 cdef extern from "keyed_rows.hpp" namespace "ocb" nogil:
+    uint64_t before_items(uint64_t)
+
     cdef cppclass KeyedRows:
         size_t size()
         void add(uint64_t, double) except +
         size_t open_size()
         void end_row() except +
+        void add_row_of(const KeyedRows&, size_t) except +
 
 
 cdef inline uint64_t hash_str(text) except? 0:
@@ -93,8 +96,7 @@ cdef class Encoded:
     cdef int add_items(self, uint64_t key, items, size_t depth) except -1:
         cdef uint64_t place
         if not isinstance(items, dict):
-            # Hashed, or the rows of a matrix would overlap. A bare list counts as a vector does.
-            place = hash_pair(key, 0) if key else 0
+            place = before_items(key)
             for value in items:
                 # A tag means the same wherever it stands; a number is known by its place.
                 place += 1
@@ -132,6 +134,17 @@ cdef class Encoded:
 
     def __len__(self):
         return self.rows.size()
+
+    def take(self, rows):
+        """The rows at these positions, without their originals."""
+        cdef Encoded some = Encoded.__new__(Encoded)
+        cdef size_t row
+        for row in rows.tolist():
+            if row >= self.rows.size():
+                raise IndexError(row)
+            some.rows.add_row_of(self.rows, row)
+        some.sparse_width = self.sparse_width
+        return some
 
 
 cdef copy_features(value):

@@ -248,8 +248,10 @@ cdef class Learner:
 
     def probabilities(self, contexts, actions=None, *, mask=None):
         """The distribution that `choose` would draw from: (n, N) float64. No side effects."""
-        cdef Batch batch = Batch(contexts, self.offer(actions), mask)
-        cdef cnp.ndarray result = new_array(cnp.NPY_DOUBLE, len(batch), len(batch.actions))
+        return self._probabilities(Batch(contexts, self.offer(actions), mask))
+
+    def _probabilities(self, Batch batch not None):
+        cdef cnp.ndarray result = new_array(cnp.NPY_DOUBLE, len(batch), batch.width)
         cdef Rounds rounds = batch.rounds()
         cdef Job job
         self.built().probabilities(job, rounds, doubles(result))
@@ -259,12 +261,18 @@ cdef class Learner:
     def predict(self, contexts, actions=None, *, mask=None):
         """The id of the best available action for each context: (n,). No side effects."""
         cdef Batch batch = Batch(contexts, self.offer(actions), mask)
+        return batch.actions.ids_at(self._best(batch))
+
+    def _best(self, Batch batch not None):
         cdef cnp.ndarray best = new_array(cnp.NPY_INT64, len(batch))
         cdef Rounds rounds = batch.rounds()
         cdef Job job
         self.built().best_actions(job, rounds, integers(best))
         self.run(job, rounds.size())
-        return batch.actions.ids_at(best)
+        return best
+
+    def _usual_actions(self):
+        return self.usual_actions
 
     def _offer(self, actions):
         return self.offer(actions)

@@ -12,6 +12,8 @@ cdef extern from "decision.hpp" namespace "ocb" nogil:
         const char* argument
 
     cdef cppclass Range:
+        double low, high
+        const char* name
         void check(double, Where) except +
 
     const Range kWeights, kUnitRange

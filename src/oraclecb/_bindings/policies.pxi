@@ -88,7 +88,7 @@ cdef class CheckedProblem:
         cdef CheckedProblem problem = CheckedProblem()
         if not cnp.PyArray_CheckExact(contexts):
             contexts = many_contexts(contexts)
-        if isinstance(contexts, (Records, FeatureTable, SparseRows)):
+        if isinstance(contexts, (Records, ParsedRecords, FeatureTable, SparseRows)):
             raise TypeError("contexts of a policy class's oracle must be vectors or integers")
         cdef cnp.ndarray rows = to_contexts(contexts, 1 if costs is None else len(costs))
         problem.held.reset(

@@ -6,7 +6,9 @@ from libc.stdint cimport uint8_t
 
 import numpy as np
 
-from oraclecb._contexts import FeatureTable, Records, SparseRows, many_contexts, one_context, take
+from oraclecb._contexts import (
+    FeatureTable, ParsedRecords, Records, SparseRows, many_contexts, one_context, take,
+)
 
 
 cdef extern from "rounds.hpp" namespace "ocb" nogil:
@@ -35,6 +37,7 @@ cdef extern from "rounds.hpp" namespace "ocb" nogil:
     cdef cppclass Rounds:
         Rounds()
         Rounds(ContextKind, const Matrix&, const ActionSet*, const Matrix&) except +
+        void use_sets(const ActionSet**, size_t)
         void use_keyed(const KeyedRows*, size_t, void*)
         size_t size()
 
@@ -109,23 +112,29 @@ cdef class Batch:
     # An array, a list of dicts, a FeatureTable or SparseRows.
     cdef readonly object contexts
     cdef readonly cnp.ndarray mask
-    cdef readonly Actions actions
+    cdef readonly object actions  # Actions, or ActionSets if each row has its own
+    cdef readonly size_t width     # the most actions in a row
     cdef Encoded encoded
 
     def __cinit__(
-        self, contexts, Actions actions not None, mask=None, rows_if_none=None, bint copy=False
+        self, contexts, actions, mask=None, rows_if_none=None, bint copy=False,
+        Encoded encoded=None,
     ):
         """With `copy`, the caller's later changes to the contexts and the mask do not reach it."""
-        if not cnp.PyArray_CheckExact(contexts) or not is_native(contexts):
+        if encoded is None and not (cnp.PyArray_CheckExact(contexts) and is_native(contexts)):
             contexts = many_contexts(contexts)
-        if isinstance(contexts, Records):
+        if isinstance(contexts, ParsedRecords):
+            encoded = contexts.encoded
+        if encoded is not None:
+            self.encoded = encoded
+        elif isinstance(contexts, Records):
             self.encoded = encode_records(contexts.rows, "contexts", copy)
         elif isinstance(contexts, FeatureTable):
             self.encoded = encode_table(contexts, "contexts", copy)
         elif isinstance(contexts, SparseRows):
             self.encoded = encode_sparse(contexts, "contexts")
         if self.encoded is not None:
-            self.contexts = self.encoded.originals
+            self.contexts = self.encoded.originals if encoded is None else contexts
         else:
             if contexts is None and rows_if_none is None:
                 rows_if_none = len(mask) if np.ndim(mask) == 2 else 1
@@ -133,8 +142,16 @@ cdef class Batch:
             if copy:
                 self.contexts = frozen(self.contexts.copy())
         self.actions = actions
+        if type(actions) is not ActionSets:
+            self.width = len(<Actions?>actions)
+        elif len(actions.which) == len(self):
+            self.width = actions.width
+        else:
+            raise ValueError(f"contexts has {len(self)} rows, but offered {len(actions.which)}")
         if mask is not None:
-            self.mask = to_mask(mask, len(self), len(actions))
+            self.mask = to_mask(mask, len(self), self.width)
+            if type(actions) is ActionSets:
+                self.mask = self.mask & (np.arange(self.width) < actions.sizes()[:, None])
             if copy:
                 self.mask = frozen(self.mask.copy())
 
@@ -146,9 +163,14 @@ cdef class Batch:
 
     cdef Rounds rounds(self) except *:
         cdef cnp.ndarray dense = self.contexts if self.encoded is None else NO_FEATURES
+        cdef const ActionSet* common = NULL
+        if type(self.actions) is Actions:
+            common = &(<Actions>self.actions).native
         cdef Rounds rounds = Rounds(
-            kind_of(dense), view_rows(dense, "contexts"), &self.actions.native, view_mask(self.mask)
+            kind_of(dense), view_rows(dense, "contexts"), common, view_mask(self.mask)
         )
+        if common == NULL:
+            rounds.use_sets((<ActionSets>self.actions).by_row.data(), self.width)
         if self.encoded is not None:
             rounds.use_keyed(&self.encoded.rows, self.encoded.sparse_width, <void*>self.contexts)
         return rounds
@@ -163,5 +185,17 @@ cdef class Batch:
         return self.mask if self.mask is None or self.mask.ndim == 1 else self.mask[rows]
 
     def take(self, rows):
-        """The batch of the rows at an array of positions."""
-        return Batch(take(self.contexts, rows), self.actions, self.mask_of(rows))
+        """The batch of the rows in a slice, or at an array of positions."""
+        actions, mask = self.actions, self.mask_of(rows)
+        if type(actions) is ActionSets:
+            actions = ActionSets(actions.sets, actions.which[rows], self.width)
+        if self.encoded is None:
+            return Batch(self.contexts[rows], actions, mask)
+        rows = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
+        contexts = take(self.contexts, rows)
+        parsed = isinstance(contexts, ParsedRecords)
+        return Batch(contexts, actions, mask, encoded=None if parsed else self.encoded.take(rows))
+
+    def offering(self, actions, mask=None):
+        """The same contexts with other actions."""
+        return Batch(self.contexts, actions, mask, encoded=self.encoded)

@@ -52,8 +52,10 @@ cdef class ScoreLearner(Learner):
 
     def expected_losses(self, contexts, actions=None):
         """The oracle's estimates: (n, N) float64, in the units of `bounds`. No side effects."""
-        cdef Batch batch = Batch(contexts, self.offer(actions))
-        cdef cnp.ndarray result = new_array(cnp.NPY_DOUBLE, len(batch), len(batch.actions))
+        return self._expected_losses(Batch(contexts, self.offer(actions)))
+
+    def _expected_losses(self, Batch batch not None):
+        cdef cnp.ndarray result = new_array(cnp.NPY_DOUBLE, len(batch), batch.width)
         cdef Rounds rounds = batch.rounds()
         cdef Job job
         cdef Agent* agent = self.built()

@@ -2,12 +2,15 @@
 
 import copy
 import os
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from oraclecb import _core
 from oraclecb._settings import Configured, Setting, integer, number
+
+if TYPE_CHECKING:
+    from oraclecb.logs import Log
 
 
 class Learner(_core.Learner, Configured):
@@ -17,12 +20,26 @@ class Learner(_core.Learner, Configured):
     highest outcome that can occur) by keyword.
     """
 
+    _needs_probabilities: ClassVar[bool] = False
     seed = Setting[int | None]()
     bounds = Setting[tuple[float, float]]()
 
     def _start(self, actions: Any, oracle: Any, seed: Any, bounds: Any, **settings: Any) -> None:
         """Build the compiled learner over an oracle."""
         raise NotImplementedError
+
+    def learn_log(self, log: "Log") -> None:
+        """Learn every event of a log, in order. Its outcomes must lie within `bounds`.
+
+        The whole log is checked first. Learners over policies need its probabilities.
+        """
+        from oraclecb.logs import Log
+
+        if not isinstance(log, Log):
+            raise TypeError(f"log must be a Log, not {type(log).__name__}")
+        if self._needs_probabilities and log.probability is None:
+            raise ValueError("the log has no probabilities, which a learner over policies needs")
+        log._for_learner(self)._player(self).learn()
 
     def spawn(self, count: int) -> list[Self]:
         """`count` independent copies, each with its own random stream.
@@ -62,14 +79,19 @@ def load(path: str | os.PathLike[str], seed: int | None = None) -> Any:
     return model
 
 
-def common_settings(seed: object, bounds: Any) -> dict[str, Any]:
-    """The checked `seed` and `bounds`."""
+def checked_bounds(bounds: Any) -> tuple[float, float]:
+    """The lowest and highest outcome, as floats."""
     if not isinstance(bounds, tuple | list | np.ndarray) or len(bounds) != 2:
         raise TypeError(f"bounds must be a pair (low, high), not {bounds!r}")
     low, high = (number("bounds", end, -1e100, 1e100) + 0.0 for end in bounds)
     if not low < high:
         raise ValueError(f"bounds must be (low, high) with low < high, not {bounds!r}")
+    return low, high
+
+
+def common_settings(seed: object, bounds: Any) -> dict[str, Any]:
+    """The checked `seed` and `bounds`."""
     return {
         "seed": None if seed is None else integer("seed", seed, 0, 2**64 - 1),
-        "bounds": (low, high),
+        "bounds": checked_bounds(bounds),
     }

@@ -18,6 +18,8 @@ from oraclecb.policies._hosted import PythonErm
 class PolicyLearner(Learner):
     """The base of the learners that compete with a class of policies."""
 
+    _needs_probabilities = True
+
     if TYPE_CHECKING:
 
         @property

@@ -1,0 +1,71 @@
+#include "logs/events.hpp"
+
+#include "logs/logged.hpp"
+#include "support/hash.hpp"
+
+namespace ocb {
+
+void Events::add_label(size_t at, int64_t played, double its_cost, double chance,
+                       double its_weight) {
+  if (!kLoggedProbabilities.holds(chance)) {
+    refuse("line ", at, ": the probability ", chance, " is outside (0, 1]");
+  }
+  line.push_back(static_cast<int64_t>(at));
+  action.push_back(played);
+  cost.push_back(its_cost + 0.0);
+  probability.push_back(chance);
+  weight.push_back(its_weight);
+}
+
+void Events::add_actions(std::string_view text, const std::vector<Span>& spans,
+                         const std::function<void(size_t, KeyedRows&)>& encode) {
+  uint64_t digest = 0;
+  for (const Span& span : spans) {
+    const size_t hash =
+        std::hash<std::string_view>()(text.substr(span.start, span.end - span.start));
+    digest = hash_pair(digest, hash);
+  }
+  const auto [entry, is_new] = sets_by_text_.try_emplace(digest, sets.size());
+  set_of_event.push_back(entry->second);
+  if (!is_new) return;
+  set_spans.push_back(spans);
+  sets.emplace_back();
+  for (size_t a = 0; a < spans.size(); ++a) encode(a, sets.back());
+}
+
+bool parse_number(std::string_view text, double& value) {
+  // Most numbers in logs are short decimals. Digits and a power of ten that are both exact in a
+  // double divide to the correctly rounded result.
+  static constexpr double kPowers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  int64_t digits = 0;
+  size_t point = text.npos, at = 0;
+  for (; at < text.size() && text.size() <= 15; ++at) {
+    if (text[at] >= '0' && text[at] <= '9') {
+      digits = 10 * digits + (text[at] - '0');
+    } else if (text[at] == '.' && point == text.npos) {
+      point = at;
+    } else {
+      break;
+    }
+  }
+  if (at == text.size() && at > (point != text.npos)) {
+    value = static_cast<double>(digits) / kPowers[point == text.npos ? 0 : at - point - 1];
+  } else {
+    if (text.empty() || text[0] == '-') return false;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size()) return false;
+  }
+  value = negative ? -value : value;
+  return std::abs(value) <= kLargestNumber;
+}
+
+std::string excerpt(std::string_view text) {
+  std::string shown(text.substr(0, 40));
+  for (char& letter : shown) letter = letter < ' ' || letter > '~' ? '?' : letter;
+  return "'" + shown + (text.size() > 40 ? "...'" : "'");
+}
+
+}  // namespace ocb

@@ -1,0 +1,86 @@
+// Events parsed from Vowpal Wabbit's formats.
+#pragma once
+
+#include <charconv>
+#include <cmath>
+#include <functional>
+#include <string_view>
+#include <unordered_map>
+
+#include "keyed_rows.hpp"
+#include "support/errors.hpp"
+#include "support/limits.hpp"
+
+namespace ocb {
+
+// A stretch of the parsed text, from which the host can rebuild the original features.
+struct Span {
+  size_t start = 0, end = 0;
+};
+
+struct ParseOptions {
+  size_t first_line = 1;
+  bool labels_only = false;      // for a quick survey: no features are read
+  bool keep_unlabelled = false;  // such events get a made-up label and are not skipped
+};
+
+struct Events {
+  // One entry an event. `action` is an id from 1 for --cb, and otherwise a position.
+  std::vector<int64_t> action, line;
+  std::vector<double> cost, probability, weight;
+  KeyedRows contexts;
+  std::vector<Span> context_spans;
+
+  // For --cb: the ids that lines list, where they list more than the one played, and whose event.
+  std::vector<int64_t> listed, listed_event;
+  // Whether every line so far leads with one bare id, and whether one then repeats it (--eval).
+  bool all_lead = true, repeats_lead = false;
+
+  // For the other formats: the distinct sets of actions, and which each event had.
+  std::vector<KeyedRows> sets;
+  std::vector<std::vector<Span>> set_spans;
+  std::vector<int64_t> set_of_event;
+
+  size_t skipped = 0, first_skipped_line = 0;  // events with no label, or marked to be skipped
+  size_t lines = 0;
+
+  size_t size() const { return action.size(); }
+  void skip(size_t at) { first_skipped_line = skipped++ ? first_skipped_line : at; }
+
+  void add_label(size_t at, int64_t played, double its_cost, double chance, double its_weight = 1);
+  // Gives the last event the actions at these spans. Unless an earlier event had the same text,
+  // `encode(span, rows)` adds each one's row.
+  void add_actions(std::string_view text, const std::vector<Span>& spans,
+                   const std::function<void(size_t, KeyedRows&)>& encode);
+
+ private:
+  std::unordered_map<uint64_t, int64_t> sets_by_text_;
+};
+
+// Each takes whole lines, and refuses a malformed one by its number.
+void parse_cb(std::string_view text, ParseOptions options, Events& events);
+void parse_cb_adf(std::string_view text, ParseOptions options, Events& events);
+void parse_dsjson(std::string_view text, ParseOptions options, Events& events);
+
+// The features after a line's first bar, named "name" or "namespace^name".
+std::vector<std::pair<std::string, double>> named_vw_features(std::string_view text);
+
+// Calls `take(line, its number)` for each line, without its line break. Returns how many.
+template <class Take>
+size_t for_lines(std::string_view text, size_t first_number, Take take) {
+  size_t count = 0;
+  for (; !text.empty(); ++count) {
+    const size_t end = std::min(text.find('\n'), text.size());
+    take(text.substr(0, end - (end > 0 && text[end - 1] == '\r')), first_number + count);
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return count;
+}
+
+// False unless the whole text is a finite number within the supported range.
+bool parse_number(std::string_view text, double& value);
+
+// The start of some text, made safe for a message.
+std::string excerpt(std::string_view text);
+
+}  // namespace ocb

@@ -1,0 +1,100 @@
+#include "logs/playback.hpp"
+
+#include <bit>
+
+namespace ocb {
+
+Playback::Playback(Agent& agent, Rounds& rounds, const Logged& log)
+    : agent_(agent),
+      rounds_(rounds),
+      is_reward_(log.is_reward),
+      index_(log.index),
+      probabilities_(log.probabilities),
+      outcomes_(log.outcomes),
+      weights_(log.weights),
+      note_(agent.learner().note_size()) {}
+
+size_t Playback::action_at(const Round& round, size_t row) {
+  const auto action = static_cast<size_t>(static_cast<int64_t>(*index_[row]));
+  if (action >= round.size() || !round.offers(action)) {
+    refuse(Where{"action", row}, " was not on offer");
+  }
+  return action;
+}
+
+void Playback::check(Job& job) {
+  agent_.check(job, rounds_);
+  job.then(rounds_.size(), [this](size_t begin, size_t end) {
+    Range bounds = agent_.bounds().range();
+    bounds.name = "the learner's bounds (see log.bounds)";
+    outcomes_.check(begin, end, bounds);
+    weights_.check(begin, end, kWeights);
+    probabilities_.check(begin, end, kLoggedProbabilities);
+    for (size_t row = begin; row < end; ++row) action_at(rounds_[row], row);
+  });
+}
+
+void Playback::absorb(const Round& round, size_t row) {
+  const size_t action = action_at(round, row);
+  agent_.learner().write_note(action, note_.data());
+  agent_.absorb(round, {action, *probabilities_[row], note_.data(),
+                        agent_.bounds().scaled_loss(*outcomes_[row], is_reward_), *weights_[row]});
+}
+
+void Playback::learn(Job& job) {
+  if (rounds_.size() == 0) return;
+  check(job);
+  job.then([this] {
+    const std::vector<uint64_t> digests = openings();
+    agent_.remember_log(digests.size(), digests.back());
+  });
+  job.then(rounds_.size(), [this](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) {
+      const Round round = rounds_[row];
+      agent_.learner().consider(round);
+      absorb(round, row);
+    }
+  });
+}
+
+void Playback::replay(Job& job, const double* thresholds, double* probabilities) {
+  check(job);
+  job.then(rounds_.size(), [=, this](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) {
+      const Round round = rounds_[row];
+      const double* shares = agent_.distribute(round);
+      std::copy_n(shares, round.size(), probabilities + row * rounds_.action_count());
+      if (shares[action_at(round, row)] > thresholds[row]) absorb(round, row);
+    }
+  });
+}
+
+std::vector<uint64_t> Playback::openings() {
+  std::vector<uint64_t> digests;
+  uint64_t digest = 0;
+  for (size_t row = 0; row < std::min(kOpening, rounds_.size()); ++row) {
+    const Round round = rounds_[row];
+    const Features& features = round.context.features;
+    for (size_t i = 0; i < features.size; ++i) {
+      const uint64_t key = features.keys ? features.keys[i] : i;
+      digest += hash_pair(key, std::bit_cast<uint64_t>(features.values[i] + 0.0));
+    }
+    digest = hash_pair(digest, round.actions->key(action_at(round, row)));
+    digest = hash_pair(digest, std::bit_cast<uint64_t>(*outcomes_[row] + 0.0));
+    digests.push_back(digest);
+  }
+  return digests;
+}
+
+bool Playback::was_learned() {
+  // A few events could open two logs alike by chance.
+  constexpr size_t kConvincing = 64;
+  if (agent_.learned_logs().empty()) return false;
+  const std::vector<uint64_t> digests = openings();
+  return std::ranges::any_of(agent_.learned_logs(), [&](const Agent::LearnedLog& log) {
+    const bool comparable = log.events == rounds_.size() || log.events >= kConvincing;
+    return comparable && log.events - 1 < digests.size() && digests[log.events - 1] == log.digest;
+  });
+}
+
+}  // namespace ocb

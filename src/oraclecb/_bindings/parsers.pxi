@@ -1,0 +1,107 @@
+# The parsers of Vowpal Wabbit's formats.
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
+from libcpp.pair cimport pair
+from libcpp.string cimport string
+from libcpp.string_view cimport string_view
+from libcpp.utility cimport move
+from libcpp.vector cimport vector
+
+
+cdef extern from "logs/events.hpp" namespace "ocb" nogil:
+    cdef cppclass Span:
+        size_t start, end
+
+    cdef cppclass ParseOptions:
+        size_t first_line
+        bint labels_only, keep_unlabelled
+
+    cdef cppclass Events:
+        vector[int64_t] action, line, listed, listed_event, set_of_event
+        vector[double] cost, probability, weight
+        KeyedRows contexts
+        vector[Span] context_spans
+        bint all_lead, repeats_lead
+        vector[KeyedRows] sets
+        vector[vector[Span]] set_spans
+        size_t skipped, first_skipped_line, lines
+
+    void parse_cb(string_view, ParseOptions, Events&) except +
+    void parse_cb_adf(string_view, ParseOptions, Events&) except +
+    void parse_dsjson(string_view, ParseOptions, Events&) except +
+    vector[pair[string, double]] named_vw_features(string_view) except +
+
+
+cdef cnp.ndarray array_of(const void* data, int dtype, size_t rows, Py_ssize_t columns=-1):
+    cdef cnp.ndarray array = new_array(dtype, rows, columns)
+    if rows:
+        memcpy(cnp.PyArray_DATA(array), data, cnp.PyArray_NBYTES(array))
+    return array
+
+
+cdef cnp.ndarray integers_of(const vector[int64_t]& values):
+    return array_of(values.data(), cnp.NPY_INT64, values.size())
+
+
+cdef cnp.ndarray spans_of(const vector[Span]& spans):
+    return array_of(spans.data(), cnp.NPY_INT64, spans.size(), 2)
+
+
+@cython.final
+cdef class Parsed:
+    """The events in whole lines of "cb", "cb_adf" or "dsjson"; see csrc/logs/events.hpp."""
+
+    cdef readonly cnp.ndarray action, line, cost, probability, weight, listed, listed_event
+    cdef readonly cnp.ndarray context_spans, set_of_event
+    cdef readonly Encoded contexts
+    cdef readonly list sets
+    cdef readonly bint all_lead, repeats_lead
+    cdef readonly size_t skipped, first_skipped_line, lines
+
+    def __cinit__(
+        self, bytes text not None, str kind, size_t first_line, bint labels_only,
+        bint keep_unlabelled, rebuild,
+    ):
+        """`rebuild(spans)` gives the original features of a set of actions."""
+        cdef Events events
+        cdef ParseOptions options
+        options.first_line, options.labels_only = first_line, labels_only
+        options.keep_unlabelled = keep_unlabelled
+        cdef string_view view = view_bytes(text)
+        cdef int which = ("cb", "cb_adf", "dsjson").index(kind)
+        with nogil:
+            if which == 0:
+                parse_cb(view, options, events)
+            elif which == 1:
+                parse_cb_adf(view, options, events)
+            else:
+                parse_dsjson(view, options, events)
+        self.action, self.line = integers_of(events.action), integers_of(events.line)
+        self.listed = integers_of(events.listed)
+        self.listed_event = integers_of(events.listed_event)
+        self.set_of_event = integers_of(events.set_of_event)
+        self.cost = copy_of(events.cost.data(), events.cost.size())
+        self.probability = copy_of(events.probability.data(), events.probability.size())
+        self.weight = copy_of(events.weight.data(), events.weight.size())
+        self.context_spans = spans_of(events.context_spans)
+        self.all_lead, self.repeats_lead = events.all_lead, events.repeats_lead
+        self.skipped, self.first_skipped_line = events.skipped, events.first_skipped_line
+        self.lines = events.lines
+        self.contexts = Encoded.__new__(Encoded)
+        self.contexts.rows = move(events.contexts)
+        self.sets = []
+        cdef Actions actions
+        cdef size_t i
+        for i in range(events.sets.size()):
+            actions = Actions.__new__(Actions, events.sets[i].size())
+            actions.native = ActionSet(vector[uint64_t](), move(events.sets[i]), 0, <void*>actions)
+            actions.pending = rebuild, spans_of(events.set_spans[i])
+            self.sets.append(actions)
+
+
+def vw_features(bytes text not None):
+    """The (name, value) pairs after a line's first bar."""
+    return named_vw_features(view_bytes(text))

@@ -1,0 +1,7 @@
+"""Logged decisions, and what they say about other policies."""
+
+from oraclecb.logs._evaluate import compare, evaluate, replay
+from oraclecb.logs._intervals import Estimate
+from oraclecb.logs._log import Log
+
+__all__ = ["Estimate", "Log", "compare", "evaluate", "replay"]

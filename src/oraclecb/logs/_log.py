@@ -1,0 +1,256 @@
+"""A log of decisions and their outcomes."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oraclecb import _core
+from oraclecb._action import ActionsLike
+from oraclecb._contexts import stack_contexts
+from oraclecb.learners.base import Learner, checked_bounds
+from oraclecb.logs._actions import actions_seen, for_learner, positions_among, positions_in_sets
+
+if TYPE_CHECKING:
+    from oraclecb.simulation import Run
+
+
+class Log:
+    """n events, each a context, the action that was played, and its outcome.
+
+    Numeric arrays are read in place, so do not change them afterwards. A slice, a boolean array or
+    an array of positions as a subscript gives a smaller log.
+
+    Args:
+        contexts: As for `choose_batch`, or None.
+        action: (n,) the id of the action played; its position if actions have no ids.
+        probability: (n,) or one number, in (0, 1]: the chance that the action had. Evaluation and
+            the learners over policies need it.
+        loss: (n,) the outcomes. Give exactly one of `loss` and `reward`.
+        reward: (n,) the outcomes.
+        actions: Those on offer in every event. By default, those that were played.
+        offered: In place of `actions`, a list with each event's own.
+        mask: (N,) or (n, N) boolean; True means available.
+        weight: (n,) or one number: how many events each stands for.
+        bounds: The lowest and highest outcome that can occur. By default (0, 1) or (-1, 0) if the
+            outcomes fit, and otherwise their range.
+    """
+
+    def __init__(
+        self,
+        contexts: Any,
+        action: ArrayLike,
+        *,
+        probability: ArrayLike | None = None,
+        loss: ArrayLike | None = None,
+        reward: ArrayLike | None = None,
+        actions: ActionsLike | None = None,
+        offered: Sequence[ActionsLike] | None = None,
+        mask: ArrayLike | None = None,
+        weight: ArrayLike | None = None,
+        bounds: tuple[float, float] | None = None,
+    ) -> None:
+        if (loss is None) == (reward is None):
+            raise TypeError("give exactly one of loss and reward")
+        if actions is not None and offered is not None:
+            raise TypeError("give at most one of actions and offered")
+        played = _ids(action)
+        self._actions_given = actions is not None or offered is not None or mask is not None
+        choices: _core.Actions | _core.ActionSets
+        if offered is not None:
+            choices = offered if isinstance(offered, _core.ActionSets) else _sets(offered)
+            index = positions_in_sets(played, choices)
+        else:
+            if actions is None:
+                actions = actions_seen(played) if mask is None else np.shape(mask)[-1]
+            choices = actions if isinstance(actions, _core.Actions) else _core.Actions(actions)
+            index = positions_among(played, choices)
+        self._batch = _core.Batch(contexts, choices, mask, len(played))
+        if len(self._batch) != len(played):
+            raise ValueError(f"contexts has {len(self._batch)} rows, but action {len(played)}")
+        self._has_probability, self._is_reward = probability is not None, reward is not None
+        self._answers = _core.Answers(
+            index,
+            1.0 if probability is None else probability,
+            reward if loss is None else loss,
+            1.0 if weight is None else weight,
+            self._is_reward,
+        )
+        limits = (-1e100, 1e100) if bounds is None else checked_bounds(bounds)
+        self._answers.check(*limits)
+        self._bounds = usual_bounds(self._answers.outcome) if bounds is None else limits
+        if self._batch.mask is not None:
+            available = np.broadcast_to(self._batch.mask, (len(self), self._batch.width))
+            played_available = available[np.arange(len(self)), index]
+            if not played_available.all():
+                raise ValueError(f"action (row {played_available.argmin()}) is masked")
+
+    @classmethod
+    def from_run(cls, run: "Run") -> Self:
+        """The rounds of a `simulate` run, with their losses."""
+        batch = run._batch
+        return cls(
+            batch.contexts,
+            run.action,
+            probability=run.probability,
+            loss=run.loss,
+            actions=batch.actions,
+            mask=batch.mask,
+            bounds=run.bounds,
+        )
+
+    @classmethod
+    def from_decisions(
+        cls,
+        decisions: _core.Decisions | Iterable[_core.Decision],
+        *,
+        loss: ArrayLike | None = None,
+        reward: ArrayLike | None = None,
+        weight: ArrayLike | None = None,
+        bounds: tuple[float, float] | None = None,
+    ) -> Self:
+        """Answered decisions, as a batch or a list, with one outcome each."""
+        rest: dict[str, Any] = {"loss": loss, "reward": reward, "weight": weight, "bounds": bounds}
+        if isinstance(decisions, _core.Decisions):
+            batch = decisions._batch
+            rest |= {"probability": decisions.probability, "actions": batch.actions}
+            return cls(batch.contexts, decisions.action, mask=batch.mask, **rest)
+        listed = list(decisions)
+        if not listed or not all(isinstance(each, _core.Decision) for each in listed):
+            raise TypeError("decisions must be Decisions or a list of at least one Decision")
+        contexts, actions, masks = zip(*(each._fields()[:3] for each in listed), strict=True)
+        sets = _sets(actions)
+        rest |= {"actions": sets.sets[0]} if len(sets.sets) == 1 else {"offered": sets}
+        if any(mask is not None for mask in masks):
+            rest["mask"] = np.zeros((len(listed), sets.width), bool)
+            for row, (own, mask) in enumerate(zip(actions, masks, strict=True)):
+                rest["mask"][row, : len(own)] = True if mask is None else mask
+        rest["probability"] = [each.probability for each in listed]
+        return cls(stack_contexts(contexts), [each.action for each in listed], **rest)
+
+    @property
+    def contexts(self) -> Any:
+        """The contexts, in a form that learners take; `contexts[i]` is one of them."""
+        return self._batch.contexts
+
+    @property
+    def index(self) -> NDArray[Any]:
+        """(n,) the position of the action played among those on offer."""
+        return self._answers.index
+
+    @property
+    def action(self) -> NDArray[Any]:
+        """(n,) the id of the action played; its position if actions have no ids."""
+        choices = self._batch.actions
+        if isinstance(choices, _core.Actions):
+            return choices.ids_at(self.index)
+        pairs = zip(choices.which.tolist(), self.index.tolist(), strict=True)
+        return _ids([choices.sets[which].ids[index] for which, index in pairs])
+
+    @property
+    def actions(self) -> ActionsLike | None:
+        """The actions, fit for a learner's constructor; None where each event has its own."""
+        choices = self._batch.actions
+        return choices.given() if isinstance(choices, _core.Actions) else None
+
+    def actions_at(self, row: int) -> ActionsLike:
+        """The actions on offer in one event."""
+        choices = self._batch.actions
+        own = choices if isinstance(choices, _core.Actions) else choices.sets[choices.which[row]]
+        return own.given()
+
+    @property
+    def mask(self) -> NDArray[np.bool_] | None:
+        """(N,) or (n, N), or None if every action was available."""
+        return self._batch.mask
+
+    @property
+    def probability(self) -> NDArray[Any] | None:
+        """(n,) the chance that each action had, if it was logged."""
+        return self._answers.probability if self._has_probability else None
+
+    @property
+    def loss(self) -> NDArray[Any] | None:
+        """(n,) the outcomes if they are losses, or else None."""
+        return None if self._is_reward else self._answers.outcome
+
+    @property
+    def reward(self) -> NDArray[Any] | None:
+        """(n,) the outcomes if they are rewards, or else None."""
+        return self._answers.outcome if self._is_reward else None
+
+    @property
+    def weight(self) -> NDArray[Any]:
+        """(n,) how many events each stands for."""
+        return self._answers.weight
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and highest outcome, fit for a learner's constructor."""
+        return self._bounds
+
+    def __len__(self) -> int:
+        return len(self._batch)
+
+    def __getitem__(self, rows: slice | ArrayLike) -> Self:
+        picks: Any = rows
+        if not isinstance(rows, slice):
+            picks = np.arange(len(self))[np.asarray(rows)] if np.size(rows) else np.arange(0)
+            if picks.ndim != 1:
+                raise TypeError("a log's subscript is a slice or a 1-D array; for one event, i:i+1")
+        return self._with(self._batch.take(picks), self.index[picks], picks)
+
+    def _with(self, batch: _core.Batch, index: NDArray[Any], rows: Any = slice(None)) -> Self:
+        log, answers = copy.copy(self), self._answers
+        columns = answers.probability[rows], answers.outcome[rows], answers.weight[rows]
+        log._batch, log._answers = batch, _core.Answers(index, *columns, self._is_reward)
+        return log
+
+    def _for_learner(self, learner: Learner) -> Self:
+        """The same events, with the actions as this learner knows them."""
+        found = for_learner(learner, self._batch, self.index, self._actions_given)
+        return self if found is None else self._with(*found)
+
+    def _player(self, learner: Learner) -> _core.Player:
+        return _core.Player(learner, self._batch, self._answers)
+
+    def __repr__(self) -> str:
+        outcomes = "rewards" if self._is_reward else "losses"
+        return f"<Log of {len(self):,} events, with {outcomes} in {self.bounds}>"
+
+
+def usual_bounds(outcomes: ArrayLike) -> tuple[float, float]:
+    """The bounds that these outcomes suggest."""
+    low, high = (float(np.min(outcomes)), float(np.max(outcomes))) if np.size(outcomes) else (0, 1)
+    for usual in (0.0, 1.0), (-1.0, 0.0):
+        if usual[0] <= low and high <= usual[1]:
+            return usual
+    return (low, high) if low < high else (min(low, 0.0), max(high, 0.0))
+
+
+def _ids(action: Any) -> NDArray[Any]:
+    ids = np.asarray(action)
+    if ids.dtype.kind == "U":
+        # NumPy would turn the integers among strings into strings too.
+        ids = np.array(action, dtype=object)
+    if ids.ndim != 1:
+        raise ValueError(f"action must be 1-D, one id an event, not of shape {ids.shape}")
+    return ids
+
+
+def _sets(offered: Iterable[Any]) -> _core.ActionSets:
+    """Equal sets are held once."""
+    places: dict[tuple[int, int], int] = {}
+    sets: list[_core.Actions] = []
+    which = []
+    for row, each in enumerate(offered):
+        try:
+            actions = each if isinstance(each, _core.Actions) else _core.Actions(each)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"offered (row {row}): {error}") from None
+        which.append(places.setdefault(actions.digests(), len(sets)))
+        if which[-1] == len(sets):
+            sets.append(actions)
+    return _core.ActionSets(sets, which)
