@@ -9,19 +9,20 @@
 namespace ocb {
 namespace {
 
-// Wide enough for a distribution that was rounded to float32.
-constexpr double kSumTolerance = 1e-5;
 constexpr size_t kBlock = 256, kLongestTask = 1 << 15;
-constexpr TermSums kNothing{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, HUGE_VAL, -HUGE_VAL};
+constexpr TermSums kNothing{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, HUGE_VAL, -HUGE_VAL, 0, 0, 0};
 
 void merge(TermSums& into, const TermSums& more) {
   for (auto sum : {&TermSums::c, &TermSums::ct, &TermSums::cw, &TermSums::cc, &TermSums::cct,
-                   &TermSums::ccw, &TermSums::cctt, &TermSums::ccww, &TermSums::ccwt}) {
+                   &TermSums::ccw, &TermSums::cctt, &TermSums::ccww, &TermSums::ccwt, &TermSums::s,
+                   &TermSums::sr, &TermSums::srr, &TermSums::apart}) {
     into.*sum += more.*sum;
   }
-  into.largest_cw = std::max(into.largest_cw, more.largest_cw);
+  for (auto most : {&TermSums::largest_cw, &TermSums::largest_residual, &TermSums::largest_inverse,
+                    &TermSums::largest_share, &TermSums::largest_unplayed}) {
+    into.*most = std::max(into.*most, more.*most);
+  }
   into.least_residual = std::min(into.least_residual, more.least_residual);
-  into.largest_residual = std::max(into.largest_residual, more.largest_residual);
 }
 
 // Sums a run of rows, a cache-sized block at a time.
@@ -51,17 +52,17 @@ class Task {
       const double *policy = read(policy_), *model = read(model_), *other = read(other_);
       const double *index = read(index_), *probabilities = read(probabilities_);
       const double *outcomes = read(outcomes_), *weights = read(weights_);
-      const size_t valid =
-          estimate_kernels().add_mass(policy, weights, count, actions_, kSumTolerance, mass);
+      const size_t valid = estimate_kernels().add_mass(policy, weights, count, actions_, mass);
       if (valid < count) return row + valid;
       for (size_t i = 0; i < count; ++i) {
         const size_t action = std::min<size_t>(static_cast<int64_t>(index[i]), actions_ - 1);
         cells_[i] = i * actions_ + action;
         chosen_[i] = policy[cells_[i]];
-        plays[action] += 1;
+        plays[action] += weights[i];
       }
       const bool plain = !model && !other && !terms_.less_logger;
       if (!plain) refine(count, policy, model, other, probabilities, outcomes);
+      if (other) sums.apart += apart(count, policy, other, weights);
       merge(sums,
             estimate_kernels().sum_terms(chosen_, probabilities, plain ? outcomes : residuals_,
                                          bases_, weights, count));
@@ -71,6 +72,17 @@ class Task {
   }
 
  private:
+  double apart(size_t count, const double* policy, const double* other,
+               const double* weights) const {
+    double total = 0;
+    for (size_t i = 0; i < count; ++i) {
+      for (size_t cell = i * actions_; cell < (i + 1) * actions_; ++cell) {
+        total += weights[i] * std::abs(policy[cell] - other[cell]);
+      }
+    }
+    return total / 2;
+  }
+
   void refine(size_t count, const double* policy, const double* model, const double* other,
               const double* probabilities, const double* outcomes) {
     for (size_t i = 0; i < count; ++i) {

@@ -22,8 +22,9 @@ cdef extern from "logs/playback.hpp" namespace "ocb" nogil:
 
 cdef extern from "logs/terms.hpp" namespace "ocb" nogil:
     cdef struct TermSums:
-        double c, ct, cw, cc, cct, ccw, cctt, ccww, ccwt
+        double c, ct, cw, cc, cct, ccw, cctt, ccww, ccwt, s, sr, srr, apart
         double largest_cw, least_residual, largest_residual
+        double largest_inverse, largest_share, largest_unplayed
 
     cdef cppclass Terms:
         Matrix policy, model, other

@@ -105,7 +105,10 @@ def compare(
         first, second = rows(at, part), None if other_rows is None else other_rows(at, part)
         firsts.append(_sums(part, first, None, "ips", at))
         if second is not None:
-            seconds.append(_sums(part, second, None, "ips", at))
+            try:
+                seconds.append(_sums(part, second, None, "ips", at))
+            except ValueError as error:
+                raise ValueError(f"baseline: {error}") from None
         differences.append(
             _sums(part, first, model, method, at, second, less_logger=second is None)
         )

@@ -1,16 +1,21 @@
-"""From sums over a log to an estimate and its interval."""
+"""From sums over a log to an estimate and its interval.
+
+The normal interval fails when the events that matter are too rare to show their variance. So each
+end also allows for the events that chance may have kept out of the log.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-# Events too rare to be in the log are allowed for as this many of the most extreme one possible.
-_UNSEEN_SHIFT, _UNSEEN_SPREAD = 0.5, 0.5
 # In standard errors: how far the mean ratio may fall short of 1 by chance.
 _CHANCE_SHORTFALL = 4
+# Up to this many events, ratios that happen to be small say nothing of the next one.
+_FEW_EVENTS = 30
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,10 @@ class Sums:
     cctt: float
     ccww: float
     ccwt: float
+    s: float
+    sr: float
+    srr: float
+    apart: float
     events: int
     # By action, where all events have the same: the policy's summed probability, and the plays.
     mass: NDArray[np.float64]
@@ -71,16 +80,18 @@ class Sums:
     largest_cw: float
     least_residual: float
     largest_residual: float
+    largest_inverse: float
+    largest_share: float
+    largest_unplayed: float
 
     def __add__(self, other: Self) -> "Sums":
-        extremes = {"largest_cw": max, "least_residual": min, "largest_residual": max}
-        pairs = (
-            (each.name, getattr(self, each.name), getattr(other, each.name))
-            for each in fields(self)
-        )
-        return Sums(
-            **{name: extremes[name](a, b) if name in extremes else a + b for name, a, b in pairs}
-        )
+        def merged(name: str) -> Any:
+            a, b = getattr(self, name), getattr(other, name)
+            if name.startswith("largest"):
+                return max(a, b)
+            return min(a, b) if name.startswith("least") else a + b
+
+        return Sums(*(merged(each.name) for each in fields(self)))
 
     def without_ratios(self) -> "Sums":
         """For a log with no probabilities, whose ratios meant nothing."""
@@ -92,21 +103,44 @@ class Sums:
         return self.cw**2 / self.ccww if self.ccww > 0 else 0.0
 
     @property
+    def shortfall(self) -> tuple[float, float]:
+        """How far the ratios' mean lies below 1, where it belongs, and its standard error."""
+        mean = self.cw / self.c
+        return 1 - mean, _root(self.ccww - 2 * mean * self.ccw + mean**2 * self.cc) / self.c
+
+    @property
     def unsupported(self) -> float:
         """The share of the policy's choices that the logger seems never to make."""
         if self.cw == 0:
             return 1.0
         never_played = float(self.mass[self.plays == 0].sum()) / self.c
-        # Where the logger covers the policy, the ratios have the mean 1.
-        mean = self.cw / self.c
-        error = self._spread(self.ccww - 2 * mean * self.ccw + mean**2 * self.cc)
-        shortfall = 1 - mean
+        shortfall, error = self.shortfall
         if shortfall > _CHANCE_SHORTFALL * error + 1e-5:
             return min(max(never_played, shortfall + 2 * error), 1.0)
         return never_played
 
-    def _spread(self, squares: float) -> float:
-        return math.sqrt(max(squares, 0)) / self.c
+    @property
+    def residual_moments(self) -> tuple[float, float]:
+        """The mean and deviation of the residuals that the ratios pick out."""
+        total = self.s or 1
+        return self.sr / total, _root(self.srr / total - (self.sr / total) ** 2)
+
+    @property
+    def heaviest_possible(self) -> float:
+        """The weighted ratio of the policy's likeliest action, were it the logger's rarest."""
+        return max(self.largest_inverse * self.largest_share, self.largest_unplayed)
+
+    @property
+    def heaviest_unseen(self) -> float:
+        """That ratio if some row's unplayed actions prove one above all those seen, or else 0."""
+        return self.heaviest_possible if self.largest_unplayed > self.largest_cw else 0.0
+
+    def error(self, slope: float = 0.0, offset: float | None = None) -> float:
+        """The root sum of squares of term - slope * ratio - offset; by default about its mean."""
+        if offset is None:
+            offset = (self.ct - slope * self.cw) / self.c
+        squares = self.cctt - 2 * slope * self.ccwt + slope**2 * self.ccww
+        return _root(squares - 2 * offset * (self.cct - slope * self.ccw) + offset**2 * self.cc)
 
 
 def estimate(
@@ -117,57 +151,135 @@ def estimate(
     compared: tuple[Sums, Sums | None] | None = None,
 ) -> Estimate:
     """For a difference, `compared` has the sums of each policy alone; None is the logger."""
-    from statistics import NormalDist
-
     if not sums.c > 0:
         raise ValueError("the log has no events, or their weights are all 0")
-    lowest, highest = bounds
-    span = highest - lowest
-    if method == "snips":
-        total = sums.cw or sums.c
-        value = sums.ct / total if sums.cw else (lowest + highest) / 2
-        squares = sums.cctt - 2 * value * sums.ccwt + value**2 * sums.ccww
-    else:
-        total, value = sums.c, sums.ct / sums.c
-        squares = sums.cctt - 2 * value * sums.cct + value**2 * sums.cc
-    # What one more event with the largest ratio could add to the sum, or take from it.
-    down, up = _extreme_residuals(sums, method, value, bounds)
-    if compared:
-        down = up = max(down, up)
-    z = NormalDist().inv_cdf((1 + level) / 2)
-
-    def margin(residual: float) -> float:
-        unseen = sums.largest_cw * residual
-        spread = math.sqrt(max(squares, 0) + _UNSEEN_SPREAD * unseen**2)
-        return (_UNSEEN_SHIFT * unseen + z * spread) / total
-
-    low, high = value - margin(down), value + margin(up)
-    each = [sums] if compared is None else [part for part in compared if part is not None]
-    unsupported = sum(part.unsupported for part in each)
-    # IPS counts an unsupported choice as 0; the others fill in some outcome within the bounds.
-    if method == "ips" and compared is None:
-        low, high = low + unsupported * min(lowest, 0), high + unsupported * max(highest, 0)
-    else:
-        reach = max(span, abs(lowest), abs(highest)) if method == "ips" else span
-        low, high = low - unsupported * reach, high + unsupported * reach
-    least, most = (-span, span) if compared else bounds
-    # An estimate may lie outside the bounds, though the truth cannot.
-    low, high = min(max(low, least), value, most), max(min(high, most), value, least)
-    ess = min(part.ess for part in each)
-    return Estimate(value, low, high, ess, method, level, sums.events, min(unsupported, 1.0))
+    alone = [part for part in compared or [sums] if part is not None]
+    interval = _Interval(sums, alone, compared is not None, method, level, bounds)
+    value, (least, most) = interval.value, interval.limits()
+    # An estimate may lie outside the limits, though the truth cannot.
+    low = min(max(value - interval.margin(-1), least), value, most)
+    high = max(min(value + interval.margin(+1), most), value, least)
+    ess = min(part.ess for part in alone)
+    return Estimate(value, low, high, ess, method, level, sums.events, interval.unsupported)
 
 
-def _extreme_residuals(
-    sums: Sums, method: str, value: float, bounds: tuple[float, float]
-) -> tuple[float, float]:
-    """How far below and above 0 a residual can lie."""
-    lowest, highest = bounds
-    least, largest = sums.least_residual, sums.largest_residual
-    if method == "dm":
-        return 0, 0
-    # Outcomes that never varied say nothing of how far they can.
-    if largest - least < 1e-3 * (highest - lowest):
-        centre = value if method == "dr" else 0
-        least, largest = lowest - centre, highest - centre
-    centre = value if method == "snips" else 0
-    return max(centre - least, 0), max(largest - centre, 0)
+class _Interval:
+    """A `side` is +1 for the upper end and -1 for the lower. Sizes are shares of the whole log."""
+
+    def __init__(
+        self,
+        sums: Sums,
+        alone: list[Sums],
+        is_difference: bool,
+        method: str,
+        level: float,
+        bounds: tuple[float, float],
+    ) -> None:
+        from statistics import NormalDist
+
+        self.sums, self.alone, self.is_difference = sums, alone, is_difference
+        self.method, self.bounds, self.span = method, bounds, bounds[1] - bounds[0]
+        self.unsupported = min(sum(part.unsupported for part in alone), 1.0)
+        self.z = NormalDist().inv_cdf((1 + level) / 2)
+        # Events that are due this many times are all absent with the chance 1 - level.
+        self.absent = -math.log(1 - level)
+        if method != "snips":
+            self.value, self.error = sums.ct / sums.c, sums.error() / sums.c
+        elif sums.cw:
+            self.value = sums.ct / sums.cw
+            self.error = sums.error(self.value, 0) / sums.cw
+        else:
+            self.value, self.error = sum(bounds) / 2, math.inf
+        # The residual with which one more event would leave the estimate where it is.
+        self.centre = self.value if method == "snips" else 0.0
+
+    def limits(self) -> tuple[float, float]:
+        """Where the truth must lie. Two policies differ only where they choose differently."""
+        if not self.is_difference:
+            return self.bounds
+        sums, share = self.sums, 1.0
+        if len(self.alone) == 2:
+            apart, event = sums.apart / sums.c, sums.cc / sums.c**2
+            share = min(apart + self._score(math.sqrt(apart * event), event), 1)
+        return -share * self.span, share * self.span
+
+    def margin(self, side: int) -> float:
+        """How far that end lies from the estimate: the furthest that any of four doubts put it."""
+        sums, event = self.sums, self.sums.cc / self.sums.c**2
+        if self.method == "dm":
+            return self._score(self.error, self.span * event)
+        if len(self.alone) == 1 and not self.alone[0].cw:
+            return math.inf
+        usual = sums.ccww / (sums.c * sums.s) if sums.s else 0
+        usual = max(usual, event * min(_FEW_EVENTS * event, 1))
+        mean, deviation = sums.residual_moments
+        heaviest = max(sums.largest_cw, *(part.heaviest_unseen for part in self.alone))
+        # More events with the usual ratio, and with the furthest outcome that was seen.
+        furthest = max(self._beyond(side, self._seen, centre) for centre in (self.centre, mean))
+        skew = self._score(self.error, usual * furthest)
+        # A few with any outcome within the bounds.
+        unseen = self._with_absent(usual * self._room(side))
+        # A few with the heaviest ratio that the log shows or proves.
+        heavy = self._with_heavy(side, heaviest, self._extreme)
+        # A few with the heaviest that it cannot rule out, one deviation from the usual outcome.
+        hidden = self._with_heavy(side, sums.heaviest_possible, lambda s: mean + s * deviation)
+        return max(skew, unseen, heavy, hidden)
+
+    def _score(self, error: float, step: float) -> float:
+        """Wilson's margin: a truth that lies further out by such steps has their variance too."""
+        half = self.z**2 * step / 2
+        return half + math.hypot(half, self.z * error)
+
+    def _with_absent(self, step: float) -> float:
+        """The margin at the worst split of the level between absent steps and ordinary noise."""
+        missing, noise = self.absent * step, self.z * self.error
+        return noise if noise >= 2 * missing else missing + noise**2 / (4 * missing)
+
+    def _room(self, side: int) -> float:
+        """How far the bounds let an outcome lie from the estimate."""
+        if self.is_difference:
+            return self.span
+        return min(max(side * (self.bounds[side > 0] - self.value), 0), self.span)
+
+    def _seen(self, side: int) -> float:
+        return self.sums.largest_residual if side > 0 else self.sums.least_residual
+
+    def _extreme(self, side: int) -> float:
+        """The furthest residual. Those seen serve if they varied, and speak for every choice."""
+        varied = self._seen(+1) - self._seen(-1) > 0.1 * self.span
+        if varied and not self.unsupported:
+            return self._seen(side)
+        if self.method != "dr":
+            return self.bounds[side > 0]
+        return side * max(side * self._seen(side), self._room(side))
+
+    def _beyond(self, side: int, residual: Callable[[int], float], centre: float) -> float:
+        """How far such a residual pulls that way. In a difference, ratios have either sign."""
+        sides = (-1, 1) if self.is_difference else (side,)
+        return max(0, *(each * (residual(each) - centre) for each in sides))
+
+    def _with_heavy(self, side: int, ratio: float, residual: Callable[[int], float]) -> float:
+        """The margin if a few such events are missing, and all the unsupported ones."""
+        reach = self._beyond(side, residual, self.centre)
+        margin = self._with_absent(ratio * reach / self.sums.c) + self.unsupported * reach
+        return min(margin, self._with_shortfall(side, residual))
+
+    def _with_shortfall(self, side: int, residual: Callable[[int], float]) -> float:
+        """The margin if all that the ratios lack of their mean, 1, had this residual.
+
+        No more than that can be missing, however heavy the events are.
+        """
+        sums = self.sums
+        if len(self.alone) == 1:
+            filled = sums.ct / sums.c + residual(side) * self.alone[0].shortfall[0]
+            return side * (filled - self.value) + self.z * sums.error(residual(side)) / sums.c
+        shift, error = 0.0, self.error
+        for part, own in zip(self.alone, (side, -side), strict=True):
+            reach, (shortfall, spread) = max(own * residual(own), 0), part.shortfall
+            shift, error = shift + reach * shortfall, math.hypot(error, reach * spread)
+        return shift + self.z * error
+
+
+def _root(square: float) -> float:
+    """Rounding can leave a sum of squares just below 0."""
+    return math.sqrt(max(square, 0))
