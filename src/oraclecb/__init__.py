@@ -15,7 +15,7 @@ from oraclecb.learners.gaps import FALCON, FastCB, Softmax
 from oraclecb.learners.policy import Solution
 from oraclecb.learners.squarecb import SquareCB
 from oraclecb.learners.uncertain import LinUCB, ThompsonSampling
-from oraclecb.logs import Estimate, Log, compare, evaluate, replay
+from oraclecb.logs import Estimate, Log, compare, evaluate, read_log, replay
 from oraclecb.simulation import Run, simulate
 
 __all__ = [
@@ -44,6 +44,7 @@ __all__ = [
     "load",
     "oracles",
     "policies",
+    "read_log",
     "replay",
     "set_threads",
     "show_config",

@@ -1,6 +1,7 @@
 """A log of decisions and their outcomes."""
 
 import copy
+import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -190,6 +191,15 @@ class Log:
     def bounds(self) -> tuple[float, float]:
         """The lowest and highest outcome, fit for a learner's constructor."""
         return self._bounds
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write a .parquet or .jsonl file, or either with .gz, that `read_log` reads back.
+
+        The file is replaced whole or not at all.
+        """
+        from oraclecb.logs._write import write_log
+
+        write_log(self, path)
 
     def __len__(self) -> int:
         return len(self._batch)

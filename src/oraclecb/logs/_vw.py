@@ -1,6 +1,7 @@
 """Logs in Vowpal Wabbit's formats: "cb" and "cb_adf" text, and "dsjson"."""
 
 import codecs
+import itertools
 import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from oraclecb import _core
 from oraclecb._contexts import ParsedRecords
 from oraclecb.logs._log import Log
+from oraclecb.logs._table import FIRST_PIECE_EVENTS
 
 KINDS = "cb", "cb_adf", "dsjson"
 # Small enough for a piece's features to stay in the cache between parsing and learning.
@@ -53,10 +55,12 @@ class Survey:
         self.repeats_lead |= parsed.repeats_lead
 
 
-def survey(file: IO[bytes], kind: str) -> Survey:
+def survey(file: IO[bytes], kind: str, keep_unlabelled: bool = False) -> Survey:
     """A quick pass over the labels alone."""
     seen = Survey()
-    for _, parsed in _parse(file, kind, PIECE_BYTES, labels_only=True):
+    for _, parsed in _parse(
+        file, kind, PIECE_BYTES, labels_only=True, keep_unlabelled=keep_unlabelled
+    ):
         seen.include(parsed)
     return seen
 
@@ -125,11 +129,22 @@ def _parse(
 ) -> Iterator[tuple[bytes, _core.Parsed]]:
     """Each piece is read and parsed in another thread while the caller works on the one before."""
 
+    def parse(text: bytes, line: int) -> _core.Parsed:
+        rebuild = partial(_decode_each, _decoder(text, kind))
+        return _core.Parsed(text, kind, line, labels_only, keep_unlabelled, rebuild)
+
     def parsed_pieces() -> Iterator[tuple[bytes, _core.Parsed]]:
-        line = 1
-        for text in _pieces(file, kind, piece_bytes):
-            rebuild = partial(_decode_each, _decoder(text, kind))
-            parsed = _core.Parsed(text, kind, line, labels_only, keep_unlabelled, rebuild)
+        line, texts = 1, _pieces(file, kind, piece_bytes)
+        for text in texts:
+            parsed = parse(text, line)
+            # A learner takes its scales from the first piece, which doubles until it has enough.
+            count = 1
+            while line == 1 and not labels_only and len(parsed.cost) < FIRST_PIECE_EVENTS:
+                is_full = len(text) > _LONGEST_EVENT_BYTES
+                if is_full or not (more := b"".join(itertools.islice(texts, count))):
+                    break
+                text, count = text + more, 2 * count
+                parsed = parse(text, line)
             line += parsed.lines
             yield text, parsed
 

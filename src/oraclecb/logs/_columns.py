@@ -1,0 +1,136 @@
+"""Which columns of a table hold the action, its probability, the outcome and the features."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from oraclecb.logs._options import Options
+from oraclecb.logs._table import Table, listed
+
+_USUAL_NAMES = {
+    "action": "action action_id chosen_action arm arm_id chosen_arm item_id treatment variant",
+    "probability": "probability prob propensity propensity_score pscore action_prob "
+    "action_probability logging_probability",
+    "loss": "loss cost",
+    "reward": "reward click clicked is_click conversion converted payoff",
+    "weight": "weight sample_weight event_weight",
+    "offered": "actions available_actions offered",
+    "mask": "mask",
+}
+# These give the outcome away, but do not say whether more is better.
+_OTHER_OUTCOMES = "outcome label revenue regret expected_loss expected_reward probabilities"
+_ROW_NAMES = (
+    "id index row row_id row_number rownames event_id decision_id request_id impression_id uuid "
+    "timestamp"
+)
+
+
+@dataclass
+class Columns:
+    """The table's own names."""
+
+    roles: dict[str, str] = field(default_factory=dict)  # by the keys of _USUAL_NAMES
+    features: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    def warn(self) -> None:
+        """Tell of the choices that the user may not expect."""
+        for doubt in self.doubts:
+            warnings.warn(doubt, stacklevel=2)
+
+
+def key(name: str) -> str:
+    """A name without its case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_.-]", "", name).casefold()
+
+
+def _is_among(name: str, usual: str) -> bool:
+    return key(name) in map(key, usual.split())
+
+
+def _identifies_row(name: str) -> bool:
+    is_index = re.fullmatch(r"|unnamed:\d+|indexlevel\d+", key(name))
+    return bool(is_index) or _is_among(name, _ROW_NAMES)
+
+
+def _matches(table: Table, name: str) -> list[str]:
+    return [name] if name in table.names else [own for own in table.names if key(own) == key(name)]
+
+
+def find_column(table: Table, name: str) -> str:
+    """The column of this name, if need be in another case or spacing."""
+    found = _matches(table, name)
+    if len(found) > 1:
+        raise ValueError(f"{name!r} could be any of the columns {listed(found)}")
+    if not found:
+        raise ValueError(f"there is no column {name!r}; there are {listed(table.names)}")
+    return found[0]
+
+
+def _find_each(table: Table, names: Sequence[str] | None, required: bool) -> list[str]:
+    wanted = [names] if isinstance(names, str) else [] if names is None else names
+    found = (find_column(table, name) for name in wanted if required or _matches(table, name))
+    return list(dict.fromkeys(found))
+
+
+def assign_columns(table: Table, options: Options, labelled: bool) -> Columns:
+    """Each column's part. Unless `labelled`, the log's own columns need not be there."""
+    named = {
+        role: find_column(table, name)
+        for role, name in options.named_columns().items()
+        if labelled or _matches(table, name)
+    }
+    features = _find_each(table, options.features, required=True)
+    taken = [*named.values(), *features, *_find_each(table, options.ignore, labelled)]
+    if twice := {name for name in taken if taken.count(name) > 1}:
+        raise ValueError(f"the options give more than one part to {listed(sorted(twice))}")
+    free = [name for name in table.names if name not in taken]
+    usual = {
+        role: [
+            name
+            for name in free
+            if _is_among(name, names) and (name in table.nested or role not in ("offered", "mask"))
+        ]
+        for role, names in _USUAL_NAMES.items()
+    }
+    columns = Columns(named, features)
+    groups = [("offered",), ("mask",)]
+    groups += [("action",), ("probability",), ("loss", "reward"), ("weight",)] if labelled else []
+    for group in groups:
+        _choose(group, usual, columns.roles, table)
+    if "weight" in columns.roles and options.weight is None and table.header is None:
+        if key(name := columns.roles["weight"]) == "weight":
+            columns.doubts.append(
+                f"the column {name!r} is read as how many events each row stands for; name it "
+                "as the weight to confirm that, or else list it among the features"
+            )
+    if options.features is None:
+        free = [name for name in free if name not in columns.roles.values()]
+        leaks = [
+            name
+            for name in free
+            if any(name in names for names in usual.values()) or _is_among(name, _OTHER_OUTCOMES)
+        ]
+        columns.features = [name for name in free if not (name in leaks or _identifies_row(name))]
+        if leaks:
+            columns.doubts.append(
+                f"left out of the features, since they may tell the action or its outcome: "
+                f"{listed(leaks)}; list them under features or ignore to settle it"
+            )
+    return columns
+
+
+def _choose(
+    group: tuple[str, ...], usual: dict[str, list[str]], roles: dict[str, str], table: Table
+) -> None:
+    """Give one of these roles to the one column with a usual name, unless it is given already."""
+    if any(role in roles for role in group):
+        return
+    found = {name: role for role in group for name in usual[role]}
+    part = " or ".join(group)
+    if len(found) > 1:
+        raise ValueError(f"the columns {listed(found)} could each be the {part}; name one as such")
+    if not found and group[0] in ("action", "loss"):
+        raise ValueError(f"found no column for the {part}; name one of {listed(table.names)}")
+    roles.update({role: name for name, role in found.items()})

@@ -1,0 +1,69 @@
+"""Finding the delimiter and the header of a CSV file."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from typing import NamedTuple
+
+_RECORDS_SEEN = 100
+
+
+class Layout(NamedTuple):
+    """How a file is laid out."""
+
+    delimiter: str
+    skip: int  # the records up to and including the header
+    names: list[str]
+
+
+def find_layout(text: str, delimiters: str) -> Layout:
+    """From the start of the file. The delimiter is the one that splits most lines alike."""
+    splits = {delimiter: _records(text, delimiter) for delimiter in delimiters}
+    delimiter = max(delimiters, key=lambda each: _agreement(splits[each]))
+    records = splits[delimiter]
+    if not records:
+        raise ValueError("the file is empty")
+    at = _header_position(records)
+    names = [name.strip() or f"Unnamed: {column}" for column, name in enumerate(records[at])]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"the header, on line {at + 1}, has the name {name!r} {count} times")
+    return Layout(delimiter, at + 1, names)
+
+
+def _records(text: str, delimiter: str) -> dict[int, list[str]]:
+    """The first that are not blank, by their position."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    filled = ((at, cells) for at, cells in enumerate(reader) if _filled(cells))
+    records = {}
+    try:
+        for at, cells in itertools.islice(filled, _RECORDS_SEEN):
+            records[at] = cells
+    except csv.Error:
+        pass  # A field that is too long for this reader; the records before it will do.
+    return records
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _agreement(records: dict[int, list[str]]) -> tuple[int, int]:
+    """How many records have the usual width, and that width."""
+    widths = Counter(len(cells) for cells in records.values() if len(cells) > 1)
+    width, count = widths.most_common(1)[0] if widths else (1, 0)
+    return count, width
+
+
+def _header_position(records: dict[int, list[str]]) -> int:
+    """Titles and notes above the header leave most of its columns empty."""
+    most, (_, width) = max(map(_filled, records.values())), _agreement(records)
+    full = [at for at, cells in records.items() if 2 * _filled(cells) > min(most, width)]
+    # A first column of row numbers often has no name.
+    if not (first := next(iter(records.items())))[1][0].strip() and first[1][-1].strip():
+        return first[0]
+    fitting = next((at for at in full if len(records[at]) == width), full[0])
+    holds_numbers = any(re.fullmatch(r"\s*-?[\d.,]+\s*", cell) for cell in records[fitting])
+    return full[0] if holds_numbers else fitting

@@ -1,0 +1,44 @@
+"""Running queries on local files, and on nothing else."""
+
+import contextlib
+import glob
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from oraclecb.logs._formats import FilePath
+
+_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    # Each further thread holds buffers of its own, and Python could not keep up with it.
+    "threads": 1,
+    "temp_directory": "",
+}
+
+
+def query(sql: str) -> Iterator[tuple[Any, ...]]:
+    """The rows of the result, as they come."""
+    try:
+        import duckdb
+    except ImportError:
+        raise ImportError("CSV and Parquet need DuckDB: pip install 'oraclecb[logs]'") from None
+    try:
+        with contextlib.closing(duckdb.connect(config=_SETTINGS)) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            connection.execute(sql)
+            while rows := connection.fetchmany(2048):
+                yield from rows
+    except duckdb.Error as error:
+        raise ValueError(str(error).partition("\n")[0]) from None
+
+
+def literal(text: str) -> str:
+    """A string in SQL."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def source(path: FilePath) -> str:
+    """A file to read, in SQL, such that it passes for neither a URL nor a pattern."""
+    return literal(glob.escape(os.path.realpath(path)))

@@ -1,0 +1,84 @@
+"""The parts of a log as plain values, in the files that `Log.write` makes, and back."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from oraclecb import _core
+from oraclecb._contexts import SparseRows
+from oraclecb._json import actions_from_plain, actions_to_plain
+from oraclecb._plain import plain
+from oraclecb.learners.base import checked_bounds
+from oraclecb.logs._log import Log, _sets
+from oraclecb.logs._table import as_list
+
+_VERSION = 1
+
+
+@dataclass
+class Header:
+    """What belongs to the whole log."""
+
+    outcome: str
+    bounds: tuple[float, float]
+    actions: Any
+    actions_given: bool
+    sparse_width: int | None
+
+    @classmethod
+    def of(cls, log: Log) -> Self:
+        """The header of this log."""
+        width = log.contexts.width if isinstance(log.contexts, SparseRows) else None
+        outcome = "loss" if log.reward is None else "reward"
+        return cls(outcome, log.bounds, log.actions, log._actions_given, width)
+
+    def to_plain(self) -> dict[str, Any]:
+        """As JSON's types."""
+        return {"version": _VERSION, **asdict(self), "actions": actions_to_plain(self.actions)}
+
+    @classmethod
+    def parse(cls, stored: Any) -> Self:
+        """The reverse of `to_plain`."""
+        try:
+            fields = dict(stored)
+            if (version := fields.pop("version")) != _VERSION:
+                raise ValueError(f"its version is {version!r}; upgrade oraclecb")
+            fields["actions"] = actions_from_plain(fields["actions"])
+            fields["bounds"] = checked_bounds(tuple(fields["bounds"]))
+            return cls(**fields)
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"the log's header cannot be read: {error}") from None
+
+
+def plain_context(contexts: Any, row: int) -> Any:
+    """One of a log's contexts as JSON's types."""
+    if isinstance(contexts, SparseRows):
+        one = contexts.take(np.array([row]))
+        return {"columns": one.columns.tolist(), "values": one.values.tolist()}
+    if isinstance(contexts, np.ndarray):
+        return contexts[row].astype(int if contexts.ndim == 1 else float).tolist()
+    return None if contexts is None else plain(contexts[row])
+
+
+def restore_contexts(column: Any, header: Header | None) -> Any:
+    """A column of whole contexts, in a form that a batch takes."""
+    if header is None or header.sparse_width is None:
+        return column
+    try:
+        cells = [list(zip(row["columns"], row["values"], strict=True)) for row in as_list(column)]
+        flat = np.array([cell for row in cells for cell in row], float).reshape(-1, 2)
+        if not ((flat[:, 0] >= 0) & (flat[:, 0] < header.sparse_width)).all():
+            raise ValueError("a column is out of range")
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"a sparse context is damaged: {error}") from None
+    starts = np.cumsum([0, *map(len, cells)])
+    return SparseRows(starts, flat[:, 0], flat[:, 1], header.sparse_width)
+
+
+def restore_offered(column: list[Any], header: Header | None) -> _core.ActionSets:
+    """A column of each event's actions."""
+    try:
+        return _sets(column if header is None else map(actions_from_plain, column))
+    except KeyError as error:
+        raise ValueError(f"an event's actions lack their {error}") from None
