@@ -24,7 +24,7 @@ def test_the_demo_runs_anywhere_and_every_learner_beats_uniform_play(tmp_path):
 
 
 def test_a_missing_extra_says_what_to_install(monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "rich.console", None)
+    monkeypatch.setitem(sys.modules, "sklearn.datasets", None)
     assert main(["demo"]) == 1
     assert "[cli]" in capsys.readouterr().err
 

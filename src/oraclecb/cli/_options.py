@@ -1,0 +1,89 @@
+"""Options that several commands share."""
+
+import argparse
+from typing import Any
+
+from oraclecb.cli._outputs import PLOT_FORMATS
+from oraclecb.learners.base import checked_bounds
+
+_ROLES = {
+    "action": "the action that was played",
+    "probability": "the chance that it had",
+    "loss": "its outcome, if lower is better",
+    "reward": "its outcome, if higher is better",
+    "weight": "how many events the row stands for",
+}
+
+
+def add_seed(parser: argparse.ArgumentParser, purpose: str, default: int | None = 0) -> None:
+    """Declare --seed."""
+    parser.add_argument("--seed", type=whole_number, default=default, metavar="N", help=purpose)
+
+
+def add_report_options(parser: argparse.ArgumentParser, plot: str | None = None) -> None:
+    """Declare --json, and --plot if there is something to draw."""
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    if plot:
+        parser.add_argument("--plot", metavar="FILE", help=f"{plot} ({', '.join(PLOT_FORMATS)})")
+
+
+def add_feature_options(parser: "argparse._ActionsContainer") -> None:
+    """Declare --features and --ignore."""
+    for name, purpose in ("--features", "use only these"), ("--ignore", "leave these out"):
+        parser.add_argument(name, type=_names, action="extend", metavar="A,B", help=purpose)
+
+
+def add_format(parser: "argparse._ActionsContainer") -> None:
+    """Declare --format."""
+    parser.add_argument("--format", help="the file's format, if it cannot be told from the file")
+
+
+def add_log_options(parser: argparse.ArgumentParser) -> None:
+    """Declare the log, and how to read it."""
+    parser.add_argument("log", metavar="LOG", help="CSV, TSV, Parquet, JSON Lines or Vowpal Wabbit")
+    group = parser.add_argument_group("reading the log", "Usual column names need no options.")
+    add_format(group)
+    for role, purpose in _ROLES.items():
+        group.add_argument(f"--{role}", metavar="COLUMN", help=purpose)
+    add_feature_options(group)
+    group.add_argument(
+        "--actions",
+        type=_actions,
+        metavar="N|A,B",
+        help="a count or the ids (default: those that were played)",
+    )
+    group.add_argument(
+        "--bounds",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="the lowest and highest outcome that can occur (default: from the log)",
+    )
+
+
+def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those of the readers' keywords that were given."""
+    names = "format", *_ROLES, "features", "ignore", "actions", "bounds"
+    given = {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+    if "bounds" in given:
+        given["bounds"] = checked_bounds(given["bounds"])
+    return given
+
+
+def whole_number(text: str) -> int:
+    """An option's value, from 0 up."""
+    if not text.isdecimal() or int(text) >= 2**63:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 2^63 - 1")
+    return int(text)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _actions(text: str) -> int | list[int] | list[str]:
+    if text.isdecimal():
+        return int(text)
+    names = _names(text)
+    whole = all(name.removeprefix("-").isdecimal() for name in names)
+    return [int(name) for name in names] if whole else names

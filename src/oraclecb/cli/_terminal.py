@@ -1,0 +1,66 @@
+"""Messages, tables and progress bars. Whatever came from the user is shown as plain text."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+
+def printable(text: object) -> str:
+    """On one line, with control characters spelt out so that a terminal does not obey them."""
+    whole = str(text)
+    if whole.isprintable():
+        return whole
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in whole)
+
+
+def say(text: str = "") -> None:
+    """One line of the result."""
+    print(printable(text))
+
+
+def note(text: str) -> None:
+    """One line beside the result, on standard error."""
+    print(f"oraclecb: {printable(text)}", file=sys.stderr)
+
+
+def print_json(result: dict[str, Any]) -> None:
+    """The result, for programs."""
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def print_table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A column of names, and columns of figures."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    figures = (Column(title, justify="right", overflow="fold") for title in titles[1:])
+    table = Table(Column(titles[0], overflow="fold"), *figures, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    # A file or a pipe has no width to wrap at.
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as drawn:
+        console.print(table)
+    sys.stdout.write(drawn.get())
+
+
+@contextlib.contextmanager
+def progress(
+    task: str, total: int | None = None, wanted: bool = True
+) -> Iterator[Callable[[int], None]]:
+    """A function that advances a bar, which is drawn only on a terminal."""
+    if not (wanted and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    count = "{task.completed:,}" + (f" of {total:,}" if total else "")
+    columns = task, BarColumn(), count, TimeElapsedColumn()
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bars:
+        bar = bars.add_task(task, total=total)
+        yield lambda steps: bars.advance(bar, steps)

@@ -1,0 +1,141 @@
+"""Estimate how models or learners would have done on a log, beside the policy that made it."""
+
+import argparse
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+import oraclecb as ocb
+from oraclecb import plots
+from oraclecb.cli._learners import add_learner_options, recipes
+from oraclecb.cli._models import load_model
+from oraclecb.cli._options import add_log_options, add_report_options, add_seed, reading_options
+from oraclecb.cli._outputs import check_plot, plotting
+from oraclecb.cli._terminal import print_json, progress
+from oraclecb.cli._verdicts import LOGGER, print_report, verdict
+from oraclecb.logs._evaluate import METHODS, checked_level
+from oraclecb.logs._read import read_log
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
+    add_log_options(parser)
+    parser.add_argument("--model", action="append", default=[], help="a file from train")
+    add_learner_options(parser)
+    parser.add_argument(
+        "--holdout",
+        type=float,
+        metavar="SHARE",
+        help="of the rows, at the end, on which learners are scored and not trained (default: 0.5)",
+    )
+    parser.add_argument("--method", choices=METHODS, default="dr", help="(default: dr)")
+    parser.add_argument("--level", type=float, default=0.95, help="of intervals (default: 0.95)")
+    parser.add_argument("--greedy", action="store_true", help="score the best action alone")
+    parser.add_argument(
+        "--allow-seen", action="store_true", help="score a model on the log that it was trained on"
+    )
+    add_seed(parser, "for the learners")
+    add_report_options(parser, plot="draw the estimates with their intervals")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Print each policy's estimate, its difference from the logging policy, and a verdict."""
+    check_plot(arguments.plot, [arguments.log, *arguments.model])
+    level, holdout = checked_level(arguments.level), _holdout(arguments)
+    with progress("reading"):
+        log = read_log(arguments.log, **reading_options(arguments))
+    if len(log) < (2 if holdout else 1):
+        raise ValueError(f"{arguments.log} has too few events: {len(log)}")
+    if log.probability is None and arguments.method != "dm":
+        raise ValueError(
+            f"{arguments.log} has no probabilities, without which no estimate is unbiased; "
+            "name their column with --probability, or accept the bias of --method dm"
+        )
+    policies = {path: _model(path, log, arguments) for path in arguments.model}
+    trained_on = 0
+    if holdout:
+        trained_on = min(max(round(len(log) * (1 - holdout)), 1), len(log) - 1)
+        policies |= _trained(log[:trained_on], arguments)
+        log = log[trained_on:]
+
+    options = {"level": level, "greedy": arguments.greedy, "allow_seen": True}
+    # A difference has no self-normalised form.
+    paired_method = "ips" if arguments.method == "snips" else arguments.method
+    estimates, rows = {LOGGER: _logged_mean(log, level)}, []
+    with progress("policies", len(policies)) as advance:
+        for name, policy in policies.items():
+            estimates[name] = ocb.evaluate(policy, log, method=arguments.method, **options)
+            difference = ocb.compare(policy, None, log, method=paired_method, **options)
+            rows.append(
+                {
+                    "name": name,
+                    "estimate": asdict(estimates[name]),
+                    "difference": asdict(difference),
+                    "verdict": verdict(difference, higher_is_better=log.loss is None),
+                }
+            )
+            advance(1)
+    result: dict[str, Any] = {
+        "outcome": "reward" if log.loss is None else "loss",
+        "trained_on": trained_on,
+        "evaluated_on": len(log),
+        "logging_policy": asdict(estimates[LOGGER]),
+        "policies": rows,
+    }
+    if arguments.plot:
+        with plotting(arguments.plot, height=1.4 + 0.4 * len(estimates)) as ax:
+            plots.estimates(estimates, ax, reference=estimates[LOGGER].value)
+            ax.set_xlabel(f"mean {result['outcome']}: {ax.get_xlabel()}")
+    (print_json if arguments.json else print_report)(result)
+
+
+def _holdout(arguments: argparse.Namespace) -> float | None:
+    """The share of the rows to score on, or None if nothing is trained."""
+    if arguments.model and not (arguments.learner or arguments.oracle):
+        if arguments.holdout is not None:
+            raise ValueError("--holdout goes with --learner; a --model is scored on the whole log")
+        return None
+    share: float = 0.5 if arguments.holdout is None else arguments.holdout
+    if not 0 < share < 1:
+        raise ValueError(f"--holdout must lie between 0 and 1, not {share:g}")
+    return share
+
+
+def _model(path: str, log: ocb.Log, arguments: argparse.Namespace) -> ocb.Learner:
+    model = load_model(path)
+    model.check_columns(log.contexts, arguments.log)
+    learner = model.learner
+    # A log is known by its opening, so this cannot wait until the earlier rows are cut off.
+    if not arguments.allow_seen and log._for_learner(learner)._player(learner).was_learned():
+        raise ValueError(
+            f"{path} was trained on {arguments.log}, so it would look better than it is; "
+            "evaluate on later events, hold some out with --learner, or pass --allow-seen"
+        )
+    return learner
+
+
+def _trained(log: ocb.Log, arguments: argparse.Namespace) -> dict[str, ocb.Learner]:
+    learners = {
+        str(recipe): recipe.build(log.actions, arguments.seed, log.bounds)
+        for recipe in recipes(arguments)
+    }
+    with progress("training", len(learners)) as advance:
+        for learner in learners.values():
+            learner.learn_log(log)
+            advance(1)
+    return learners
+
+
+def _logged_mean(log: ocb.Log, level: float) -> ocb.Estimate:
+    """The logging policy needs no reweighting: it is as if there were one action, always played."""
+    alone = ocb.Log(
+        None,
+        np.zeros(len(log), np.int8),
+        probability=1.0,
+        loss=log.loss,
+        reward=log.reward,
+        weight=log.weight,
+        bounds=log.bounds,
+    )
+    return ocb.evaluate(np.ones((len(log), 1)), alone, method="snips", level=level)

@@ -1,0 +1,133 @@
+"""Choose an action for each context in a file, a piece at a time."""
+
+import argparse
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oraclecb import _core
+from oraclecb._contexts import FeatureTable
+from oraclecb.cli._models import Model, columns_path, load_model
+from oraclecb.cli._options import add_feature_options, add_format, add_seed, reading_options
+from oraclecb.cli._outputs import check_output, text_output
+from oraclecb.cli._terminal import printable, progress
+from oraclecb.logs._formats import format_of
+from oraclecb.logs._read import iter_contexts
+
+_CELLS_AT_ONCE = 1 << 20
+_FORMULA = re.compile(r"\s*[=+\-@]")
+
+
+class _Choices(NamedTuple):
+    """For some rows: the ids on offer, the position chosen, and the whole distribution."""
+
+    offered: list[Sequence[int | str]]
+    chosen: list[int]
+    probabilities: NDArray[np.float64]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
+    parser.add_argument("model", metavar="MODEL", help="a file from train")
+    parser.add_argument("contexts", metavar="CONTEXTS", help="in any format that a log can have")
+    parser.add_argument("-o", "--output", metavar="FILE", help="(default: standard output)")
+    parser.add_argument("--greedy", action="store_true", help="take the best action, never explore")
+    add_seed(parser, "for the draws (default: fresh ones)", None)
+    parser.add_argument(
+        "--json", action="store_true", help="write JSON Lines, with every action's probability"
+    )
+    add_format(parser)
+    add_feature_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Write one line for each context, in order."""
+    inputs = arguments.model, columns_path(arguments.model), arguments.contexts
+    check_output(arguments.output, inputs)
+    model, rng = load_model(arguments.model), np.random.default_rng(arguments.seed)
+    write = _write_json if arguments.json else _write_csv
+    # A bar would be drawn over the rows.
+    wants_bar = arguments.output is not None or not sys.stdout.isatty()
+    with text_output(arguments.output) as file, progress("rows", wanted=wants_bar) as advance:
+        rows = 0
+        for batch in _batches(model, arguments):
+            choices = _choose(model, batch, None if arguments.greedy else rng)
+            # Not before now, so that a refusal leaves standard output empty.
+            if rows == 0 and not arguments.json:
+                file.write("action,probability\n")
+            write(file, choices)
+            rows += len(batch)
+            advance(len(batch))
+        if rows == 0:
+            raise ValueError(f"{arguments.contexts} has no contexts")
+
+
+def _batches(model: Model, arguments: argparse.Namespace) -> Iterator[_core.Batch]:
+    options, own = reading_options(arguments), model.learner._usual_actions()
+    if own is not None and format_of(arguments.contexts, arguments.format) == "cb":
+        # Its lines need not name every action.
+        options["actions"] = own.ids
+    pieces = iter_contexts(arguments.contexts, **options)
+    for at, (contexts, actions, mask) in enumerate(pieces):
+        if at == 0:
+            model.check_columns(contexts, arguments.contexts)
+        if model.columns is not None and isinstance(contexts, FeatureTable):
+            # Any other column, such as an id, would only add noise.
+            known = {name: contexts.columns[name] for name in model.columns}
+            contexts = FeatureTable(known, len(contexts))
+        if actions is None:
+            actions = own
+        if actions is None:
+            raise ValueError(f"{model.path} has no actions of its own, and the contexts bring none")
+        batch = _core.Batch(contexts, actions, mask)
+        step = _CELLS_AT_ONCE // batch.width + 1
+        for start in range(0, len(batch), step):
+            yield batch if len(batch) <= step else batch.take(slice(start, start + step))
+
+
+def _choose(model: Model, batch: _core.Batch, rng: np.random.Generator | None) -> _Choices:
+    """Drawn with `rng`, or the best for None."""
+    if rng is None:
+        index = model.learner._best(batch)
+        probabilities = (index[:, None] == np.arange(batch.width)).astype(np.float64)
+    else:
+        probabilities = model.learner._probabilities(batch)
+        sums = probabilities.cumsum(axis=1)
+        # A threshold above 0 and at most the total never lands on an action without a chance.
+        thresholds = (1 - rng.random(len(batch))) * sums[:, -1]
+        index = (sums < thresholds[:, None]).sum(axis=1)
+    if isinstance(batch.actions, _core.ActionSets):
+        ids = [each.ids for each in batch.actions.sets]
+        offered = [ids[which] for which in batch.actions.which.tolist()]
+    else:
+        offered = [batch.actions.ids] * len(batch)
+    return _Choices(offered, index.tolist(), probabilities)
+
+
+def _write_csv(file: TextIO, choices: _Choices) -> None:
+    offered, index, probabilities = choices
+    actions = (_cell(ids[at]) for ids, at in zip(offered, index, strict=True))
+    chances = probabilities[np.arange(len(index)), index].tolist()
+    csv.writer(file, lineterminator="\n").writerows(zip(actions, chances, strict=True))
+
+
+def _write_json(file: TextIO, choices: _Choices) -> None:
+    for ids, at, row in zip(*choices, strict=True):
+        shares = row[: len(ids)].tolist()
+        line = {"action": ids[at], "probability": shares[at]}
+        file.write(json.dumps(line | {"actions": list(ids), "probabilities": shares}) + "\n")
+
+
+@lru_cache(maxsize=4096)
+def _cell(action: Any) -> Any:
+    """An id that neither a spreadsheet nor a terminal takes for a command."""
+    if not isinstance(action, str):
+        return action
+    return "'" * bool(_FORMULA.match(action)) + printable(action)

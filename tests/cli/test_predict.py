@@ -1,0 +1,101 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import oraclecb as ocb
+from tests.helpers import PATIENCE
+
+
+@pytest.fixture
+def contexts(write_csv):
+    return write_csv("contexts.csv", city=["Oslo", "Lima"], x=[-0.9, 0.9], ticket=["t1", "t2"])
+
+
+def json_lines(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def test_greedy_actions_go_to_standard_output_or_a_file(shell, model, contexts):
+    expected = "action,probability\nleft,1.0\nright,1.0\n"
+    assert shell("predict", model, contexts, "--greedy") == expected
+    assert shell("predict", model, contexts, "--greedy", "-o", "out.csv") == ""
+    assert Path("out.csv").read_text() == expected
+
+
+def test_probabilities_are_the_models_on_its_own_columns(shell, model, contexts):
+    lines = json_lines(shell("predict", model, contexts, "--json"))
+    rows = [{"city": "Oslo", "x": -0.9}, {"city": "Lima", "x": 0.9}]
+    assert [line["probabilities"] for line in lines] == ocb.load(model).probabilities(rows).tolist()
+    for line in lines:
+        assert line["probability"] == line["probabilities"][line["actions"].index(line["action"])]
+
+
+def test_draws_follow_the_probabilities_and_the_seed(shell, write_log, write_csv):
+    shell("train", write_log(rows=8), "-o", "model.ocb", "--learner", "epsilon-greedy:sgd")
+    predict = "predict", "model.ocb", write_csv("same.csv", x=[1] * 3000, city=["Oslo"] * 3000)
+    lines = json_lines(shell(*predict, "--json", "--seed", 1))
+    share = np.mean([line["action"] == "left" for line in lines])
+    assert share == pytest.approx(lines[0]["probabilities"][0], abs=0.03)
+    assert shell(*predict, "--seed", 1) == shell(*predict, "--seed", 1) != shell(*predict)
+
+
+def test_contexts_without_the_models_columns_are_refused(shell, model, write_csv):
+    contexts = write_csv("contexts.csv", x=[1, 2], town=["Oslo", "Lima"])
+    assert "trained on: 'city'" in shell.refusal("predict", model, contexts, "-o", "out.csv")
+
+
+def test_text_in_place_of_numbers_gets_a_warning(shell, model, write_csv):
+    shell("predict", model, write_csv("contexts.csv", x=["low", "high"], city=["Oslo", "Lima"]))
+    assert "the column 'x' holds text" in shell.errors
+
+
+def test_a_list_of_columns_counts_only_for_its_own_model(shell, model, write_csv):
+    ocb.SquareCB(3).save(model)
+    assert shell("predict", model, write_csv("other.csv", y=[1], z=[2])).count("\n") == 2
+    assert "columns not checked" in shell.errors
+
+
+def test_ids_stay_text_in_csv_and_exact_in_json(shell, write_log, contexts):
+    ids = "=1+1", "\x1b[2J"
+    shell("train", write_log(actions=ids), "-o", "model.ocb")
+    predict = "predict", "model.ocb", contexts, "--greedy"
+    assert shell(*predict).splitlines()[1:] == ["'=1+1,1.0", r"\x1b[2J,1.0"]
+    assert tuple(line["action"] for line in json_lines(shell(*predict, "--json"))) == ids
+
+
+def test_unlabelled_lines_choose_among_all_the_models_actions(shell):
+    Path("log.vw").write_text("1:1:0.3 | a\n2:1:0.3 | a\n3:0:0.3 | a\n" * 50)
+    Path("new.vw").write_text("| a\n1 2 | a\n")
+    shell("train", "log.vw", "-o", "model.ocb")
+    free, limited = json_lines(shell("predict", "model.ocb", "new.vw", "--greedy", "--json"))
+    assert (free["action"], limited["probabilities"][2:]) == (3, [0])
+
+
+def test_each_event_may_bring_its_own_actions(shell):
+    Path("log.vw").write_text("0:0:0.5 | good\n| bad\n\n| good\n0:1:0.5 | bad\n\n" * 50)
+    Path("new.vw").write_text("shared | a\n| bad\n| bad\n| good\n\nshared | a\n| good\n| bad\n")
+    shell("train", "log.vw", "-o", "model.ocb")
+    lines = json_lines(shell("predict", "model.ocb", "new.vw", "--greedy", "--json"))
+    assert [line["probabilities"] for line in lines] == [[0, 0, 1], [1, 0]]
+
+
+def test_refusals(shell, model, contexts):
+    assert "also an input" in shell.refusal("predict", model, contexts, "-o", contexts)
+    ocb.oracles.SGD().save("oracle.ocb")
+    assert "not a learner" in shell.refusal("predict", "oracle.ocb", contexts)
+    Path(f"{model}.columns.json").write_text("[]")
+    assert "damaged" in shell.refusal("predict", model, contexts)
+
+
+def test_a_closed_pipe_is_quiet(model, contexts):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "oraclecb", "predict", model, contexts]
+    finished = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, timeout=PATIENCE)
+    os.close(writer)
+    assert (finished.returncode, finished.stderr) == (141, b"")

@@ -1,0 +1,84 @@
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import oraclecb as ocb
+from oraclecb.logs._read import read_log
+from tests.helpers import output_of
+
+
+def test_the_model_is_the_one_that_the_library_learns(model):
+    log = read_log("log.csv")
+    expected = ocb.SquareCB(log.actions, ocb.oracles.Ridge())
+    expected.learn_log(log)
+    found = ocb.load(model).probabilities(log.contexts)
+    np.testing.assert_array_equal(found, expected.probabilities(log.contexts))
+
+
+def test_bounds_are_found_or_given(shell, write_log):
+    train = "train", write_log(scale=-7), "-o", "model.ocb"
+    assert "--bounds -7 0" in shell(*train)
+    assert "first pass" not in shell(*train, "--bounds", -10, 5)
+    assert ocb.load("model.ocb").bounds == (-10, 5)
+
+
+def test_continuing(shell, model, write_log):
+    result = shell.json("train", write_log("later.csv", 100), "--model", model, "-o", "next.ocb")
+    assert (result["events"], result["rounds"]) == (100, 700)
+    assert result["columns"] == {"x": "numbers", "city": "text"}
+    assert ocb.load("next.ocb").rounds == 700
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-o log.csv", "also an input"),
+        ("-o link", "also an input"),
+        ("-o model.ocb --model model.ocb", "also an input"),
+        ("-o .", "not a regular file"),
+        ("-o model.ocb --bounds 0 0.5", "within (0.0, 0.5)"),
+        ("-o new --bounds 1 0", "low < high"),
+        ("-o new --reward nothing", "nothing"),
+        ("-o new --learner linucb --learner falcon", "one --learner"),
+        ("-o new --model model.ocb --oracle sgd", "its own learner"),
+        ("-o new --model model.ocb --bounds 0 2", "cannot change"),
+        ("-o new --model model.ocb --ignore city", "lacks columns"),
+        ("-o new --model log.csv", "not an oraclecb model"),
+    ],
+)
+def test_refusals(shell, model, options, message):
+    os.symlink("log.csv", "link")
+    assert message in shell.refusal("train", "log.csv", *options.split())
+
+
+def test_a_late_bad_line_leaves_the_old_model(shell, model):
+    Path("log.vw").write_text("1:0:0.5 | a b c\n" * 200_000 + "1:x:0.5 | a\n")
+    message = shell.refusal("train", "log.vw", "-o", model, "--oracle=sgd", "--bounds", 0, 1)
+    assert "200001" in message.replace(",", "")
+
+
+def test_a_message_cannot_steer_the_terminal(shell):
+    message = shell.refusal("train", "\x1b[2J\n.csv", "-o", "model.ocb")
+    assert "\x1b" not in message
+    assert r"\x1b[2J\n.csv" in message
+
+
+def test_a_terminal_gets_a_bar(shell, write_log, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    assert shell.json("train", write_log(), "-o", "model.ocb")["events"] == 600
+    assert "600 of 600" in shell.errors
+
+
+def test_training_loads_no_optional_package(tmp_path):
+    (tmp_path / "log.vw").write_text("1:0:0.5 | a\n2:1:0.5 | b\n")
+    script = """
+import sys
+from oraclecb.cli import main
+assert main(["train", "log.vw", "-o", "model.ocb"]) == 0
+print({"rich", "matplotlib", "sklearn", "duckdb", "pandas"} & set(sys.modules))
+"""
+    assert output_of("-c", script, cwd=tmp_path).endswith("set()\n")
