@@ -99,12 +99,12 @@ def assign_columns(table: Table, options: Options, labelled: bool) -> Columns:
     groups += [("action",), ("probability",), ("loss", "reward"), ("weight",)] if labelled else []
     for group in groups:
         _choose(group, usual, columns.roles, table)
-    if "weight" in columns.roles and options.weight is None and table.header is None:
-        if key(name := columns.roles["weight"]) == "weight":
-            columns.doubts.append(
-                f"the column {name!r} is read as how many events each row stands for; name it "
-                "as the weight to confirm that, or else list it among the features"
-            )
+    weight = columns.roles.get("weight", "")
+    if key(weight) == "weight" and options.weight is None and table.header is None:
+        columns.doubts.append(
+            f"the column {weight!r} is read as how many events each row stands for; name it "
+            "as the weight to confirm that, or else list it among the features"
+        )
     if options.features is None:
         free = [name for name in free if name not in columns.roles.values()]
         leaks = [

@@ -153,9 +153,9 @@ class TableLog:
         names = self._columns.features
         if not names:
             return [None] * len(piece)
-        if len(names) == 1 and key(names[0]) == "context":
-            if self._header is not None or names[0] in self._table.nested:
-                return restore_contexts(piece.columns[names[0]], self._header)
+        holds_whole = self._header is not None or names[0] in self._table.nested
+        if holds_whole and [*map(key, names)] == ["context"]:
+            return restore_contexts(piece.columns[names[0]], self._header)
         return FeatureTable({name: piece.columns[name] for name in names}, len(piece))
 
     def _offered(self, piece: FeatureTable, start: int) -> _core.ActionSets | None:
