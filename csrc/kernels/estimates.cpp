@@ -7,25 +7,57 @@ namespace {
 
 constexpr size_t kWidth = kLanes<double>;
 
+constexpr unsigned kAll = (1u << kWidth) - 1;
+
+// The passes over a block take turns, so the processor's own prefetching keeps stalling.
+OCB_INLINE void fetch_ahead(const double* from, size_t count) {
+  constexpr size_t kAhead = 4096, kLine = 64;
+  for (size_t at = 0; at < count * sizeof(double); at += kLine) {
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + kAhead + at));
+  }
+}
+
+OCB_INLINE unsigned lanes_near_one(F64 totals) {
+  return lanes_at_most(max(1.0 - totals, totals - 1.0), splat(kSumTolerance));
+}
+
+// Rows of two would leave most lanes idle. Stops before a vector that is partial or has a bad row.
+size_t add_pairs(const double* policy, const double* weights, size_t rows, double* mass) {
+  F64 sums[2] = {};
+  size_t row = 0;
+  for (; row + kWidth <= rows; row += kWidth) {
+    fetch_ahead(policy + 2 * row, 2 * kWidth);
+    const F64 a = load(policy + 2 * row), b = load(policy + 2 * row + kWidth);
+    const F64 first = shuffle(a, b, [](size_t i) { return 2 * i; });
+    const F64 second = shuffle(a, b, [](size_t i) { return 2 * i + 1; });
+    if ((lanes_near_one(first + second) & lanes_at_most(F64{}, min(a, b))) != kAll) break;
+    const F64 c = load(weights + row);
+    sums[0] = fma(first, c, sums[0]), sums[1] = fma(second, c, sums[1]);
+  }
+  mass[0] += fold(sums[0], kAdd)[0], mass[1] += fold(sums[1], kAdd)[0];
+  return row;
+}
+
 size_t add_mass(const double* policy, const double* weights, size_t rows, size_t actions,
                 double* mass) {
+  const size_t done = actions == 2 ? add_pairs(policy, weights, rows, mass) : 0;
   // A vector's worth of rows at a time, so that their sums share one reduction.
-  for (size_t first = 0; first < rows; first += kWidth) {
+  for (size_t first = done; first < rows; first += kWidth) {
     const size_t count = smaller(kWidth, rows - first);
+    fetch_ahead(policy + first * actions, smaller(kWidth * actions, size_t{512}));
     F64 totals[kWidth] = {}, least{};
     for_vectors<double>(actions, [&](size_t at, size_t lanes) __attribute__((always_inline)) {
-      F64 added = load(mass + at);
+      F64 added{};
       OCB_UNROLL for (size_t r = 0; r < kWidth; ++r) {
         const size_t row = first + smaller(r, count - 1);
         const F64 shares = load(policy + row * actions + at, lanes);
         totals[r] += shares, least = min(least, shares);
         added = fma(shares, splat(r < count ? weights[row] : 0), added);
       }
-      store(mass + at, added);
+      store(mass + at, load(mass + at) + added);
     });
-    const F64 error = fold_each<kWidth>(totals, kAdd) - 1.0;
-    constexpr unsigned kAll = (1u << kWidth) - 1;
-    const unsigned whole = lanes_at_most(max(-error, error), splat(kSumTolerance));
+    const unsigned whole = lanes_near_one(fold_each<kWidth>(totals, kAdd));
     if ((whole & lanes_at_most(F64{}, least)) == kAll) continue;
     for (size_t r = 0; r < count; ++r) {
       bool valid = whole >> r & 1;
@@ -41,6 +73,7 @@ TermSums sum_terms(const double* chosen, const double* probabilities, const doub
   F64 sums[12] = {}, least = splat(kInfinity), largest = splat(-kInfinity);
   F64 largest_cw{}, inverse{}, largest_share{}, unplayed{};
   for_vectors<double>(rows, [&](size_t at, size_t lanes) {
+    fetch_ahead(probabilities + at, 1), fetch_ahead(residuals + at, 1);
     const F64 c = load(weights + at, lanes), residual = load(residuals + at, lanes, *residuals);
     const F64 share = load(chosen + at, lanes), logged = load(probabilities + at, lanes, 1);
     const F64 w = share / logged;

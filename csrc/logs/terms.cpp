@@ -54,11 +54,12 @@ class Task {
       const double *outcomes = read(outcomes_), *weights = read(weights_);
       const size_t valid = estimate_kernels().add_mass(policy, weights, count, actions_, mass);
       if (valid < count) return row + valid;
-      for (size_t i = 0; i < count; ++i) {
-        const size_t action = std::min<size_t>(static_cast<int64_t>(index[i]), actions_ - 1);
-        cells_[i] = i * actions_ + action;
-        chosen_[i] = policy[cells_[i]];
-        plays[action] += weights[i];
+      for (size_t i = 0, actions = actions_; i < count; ++i) {
+        const size_t action = std::min<size_t>(static_cast<int64_t>(index[i]), actions - 1);
+        const size_t cell = i * actions + action;
+        cells_[i] = cell, chosen_[i] = policy[cell];
+        // A mark, since a count would make each row wait for the last.
+        if (weights[i] > 0) plays[action] = 1;
       }
       const bool plain = !model && !other && !terms_.less_logger;
       if (!plain) refine(count, policy, model, other, probabilities, outcomes);

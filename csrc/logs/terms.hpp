@@ -17,8 +17,8 @@ struct Terms {
 };
 
 // Refuses a row of `policy` that is not a distribution. Adds each action's weighted probability to
-// `mass`, and each event's weight to its action's `plays`. Threaded; results do not depend on the
-// threads.
+// `mass`, and a positive number to `plays` for each action played. Threaded; results do not depend
+// on the threads.
 TermSums sum_terms(const Terms& terms, const Logged& log, double* mass, double* plays);
 
 }  // namespace ocb

@@ -72,7 +72,7 @@ cdef class Answers:
         RowReader(self.native.weights).check(0, rows, kWeights)
 
     def sums(self, policy, model, other, bint less_logger, bint direct, size_t first_row):
-        """The sums of the terms by name, each action's mass, and how often each was played."""
+        """The sums of the terms by name, each action's mass, and whether each was played."""
         cdef Terms terms
         policy = to_numbers(policy, "policy")
         if np.ndim(policy) != 2 or len(policy) != len(self.index) or not policy.shape[1]:

@@ -74,7 +74,7 @@ class Sums:
     srr: float
     apart: float
     events: int
-    # By action, where all events have the same: the policy's summed probability, and the plays.
+    # By action, where all events have the same: the policy's summed probability; 0 if unplayed.
     mass: NDArray[np.float64]
     plays: NDArray[np.float64]
     largest_cw: float
