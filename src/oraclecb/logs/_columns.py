@@ -95,7 +95,7 @@ def assign_columns(table: Table, options: Options, labelled: bool) -> Columns:
         for role, names in _USUAL_NAMES.items()
     }
     columns = Columns(named, features)
-    groups = [("offered",), ("mask",)]
+    groups: list[tuple[str, ...]] = [("offered",), ("mask",)]
     groups += [("action",), ("probability",), ("loss", "reward"), ("weight",)] if labelled else []
     for group in groups:
         _choose(group, usual, columns.roles, table)

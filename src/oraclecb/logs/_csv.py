@@ -1,5 +1,6 @@
 """Delimited text as a table."""
 
+import contextlib
 import csv
 import io
 import itertools
@@ -14,6 +15,8 @@ from oraclecb.logs._duckdb import literal, query, source
 from oraclecb.logs._formats import FilePath, head, is_gzipped, open_bytes
 from oraclecb.logs._table import Table
 
+_SPACES = literal(" \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}")
+
 
 class CsvTable(Table):
     """DuckDB splits the records. Each column's type is settled by a pass over all of them."""
@@ -22,16 +25,19 @@ class CsvTable(Table):
         self._path = path
         self._delimiter, self._skip, self.names = find_layout(head(path), delimiters)
         self._cell = {name: f"c{at}" for at, name in enumerate(self.names)}
+        self._scan = self._complete_scan()
+
+    def _scan_sql(self, strict: bool) -> str:
         columns = self._cell.values()
-        scan = f"""read_csv({source(path)}, auto_detect = false, header = false,
+        scan = f"""read_csv({source(self._path)}, auto_detect = false, header = false,
             skip = {self._skip}, delim = {literal(self._delimiter)}, quote = '"', escape = '"',
             columns = {{{", ".join(f"{each}: 'VARCHAR'" for each in columns)}}},
-            compression = '{"gzip" if is_gzipped(path) else "none"}',
+            compression = '{"gzip" if is_gzipped(self._path) else "none"}',
+            strict_mode = {strict}, null_padding = {not strict}, parallel = false,
             hive_partitioning = false, buffer_size = {1 << 22})"""
-        trimmed = ", ".join(f"{cells.trimmed(each)} AS {each}" for each in columns)
-        self._scan = (
-            f"(FROM (SELECT {trimmed} FROM {scan}) WHERE coalesce({', '.join(columns)}) NOT NULL)"
-        )
+        trimmed = ", ".join(f"nullif(trim({each}, {_SPACES}), '') AS {each}" for each in columns)
+        is_filled = f"coalesce({', '.join(columns)}) IS NOT NULL"
+        return f"(FROM (SELECT {trimmed} FROM {scan}) WHERE {is_filled})"
 
     def rows(
         self, names: Sequence[str], numeric: Collection[str], ids: Collection[str]
@@ -49,7 +55,7 @@ class CsvTable(Table):
                 self._warn_of_near_numbers(name, spellings, numeric_share)
             is_number, is_id = name in numeric, name in ids
             values.append(cells.number(cell) if is_number else cells.typed(cell, spellings, is_id))
-        return self._query(f"SELECT {', '.join(values) or 'NULL'} FROM {self._scan}")
+        return query(f"SELECT {', '.join(values) or 'NULL'} FROM {self._scan}")
 
     def _spellings(self, names: Sequence[str]) -> dict[str, tuple[Spelling, float]]:
         """For each column, how its cells are spelt, and what share of them are numbers."""
@@ -61,7 +67,7 @@ class CsvTable(Table):
             f"bit_or({each}), avg((nullif({each}, 0) & {NUMBERS.value} > 0)::INT)"
             for each in columns
         )
-        [row] = self._query(f"SELECT {totals} FROM (SELECT {spelt} FROM {self._scan})")
+        [row] = query(f"SELECT {totals} FROM (SELECT {spelt} FROM {self._scan})")
         found = zip(names, row[::2], row[1::2], strict=True)
         return {name: (Spelling(bits or 0), share or 0.0) for name, bits, share in found}
 
@@ -89,36 +95,41 @@ class CsvTable(Table):
             )
 
     def _first_row(self, name: str, among: Spelling) -> int:
-        rows = self._query(f"SELECT {cells.spelling(self._cell[name])} FROM {self._scan}")
+        rows = query(f"SELECT {cells.spelling(self._cell[name])} FROM {self._scan}")
         return next(row for row, (found,) in enumerate(rows) if found & among)
 
-    def _query(self, sql: str) -> Iterator[tuple[Any, ...]]:
-        try:
-            yield from query(sql)
-        except ValueError:
-            # DuckDB's own line numbers leave out the line breaks within quotes.
-            for _ in self._records():
-                pass
-            raise
+    def _complete_scan(self) -> str:
+        """A scan that is known to give every row.
+
+        DuckDB may drop rows without a word, as after a quote that is left open, and its line
+        numbers leave out the breaks within quotes. So the records are checked and counted here.
+        """
+        expected = sum(1 for _ in self._records())
+        # Only its lenient mode takes lines of spaces and mixed line ends.
+        for scan in map(self._scan_sql, (True, False)):
+            with contextlib.suppress(ValueError):
+                if list(query(f"SELECT count(*) FROM {scan}")) == [(expected,)]:
+                    return scan
+        raise ValueError("its quotes or line ends are irregular; save it again as CSV")
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
-        """The rows with their line numbers, for messages. Raises at a malformed one."""
-        with io.TextIOWrapper(open_bytes(self._path), "utf-8-sig", "replace", newline="") as file:
-            reader, line = csv.reader(file, delimiter=self._delimiter), 1
+        """The rows with their line numbers. Raises at a malformed one."""
+        content, line = open_bytes(self._path), 1
+        with io.TextIOWrapper(content, "utf-8-sig", "surrogateescape", newline="") as file:
+            reader = csv.reader(file, delimiter=self._delimiter, skipinitialspace=True, strict=True)
             try:
                 for at, record in enumerate(reader):
-                    if any("\ufffd" in cell for cell in record):
-                        raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8")
-                    if at >= self._skip and record and len(record) != len(self.names):
-                        counts = f"{len(record)} fields, but the header has {len(self.names)}"
-                        raise ValueError(f"line {line} has {counts}")
-                    if at >= self._skip and any(map(str.strip, record)):
+                    if "".join(record).strip().encode() and at >= self._skip:
+                        if len(record) != len(self.names):
+                            counts = f"{len(record)} fields, but the header has {len(self.names)}"
+                            raise ValueError(f"line {line} has {counts}")
                         yield line, record
                     line = reader.line_num + 1
+            except UnicodeEncodeError:
+                raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8") from None
             except csv.Error as error:
                 raise ValueError(f"line {line}: {error}; is a quote left open?") from None
 
     def locate(self, row: int, name: str) -> tuple[str, Any]:
-        for line, record in itertools.islice(self._records(), row, None):
-            return f"line {line}", record[self.names.index(name)].strip()
-        return f"row {row + 1}", None
+        line, record = next(itertools.islice(self._records(), row, None))
+        return f"line {line}", record[self.names.index(name)].strip()

@@ -43,15 +43,14 @@ _PATTERNS = {
 }
 
 
-def trimmed(column: str) -> str:
-    """The text without spaces around it, or NULL if that leaves nothing."""
-    return f"nullif(replace(trim({column}), chr(8722), '-'), '')"
+def _with_plain_minus(cell: str) -> str:
+    return f"replace({cell}, '\N{MINUS SIGN}', '-')"
 
 
 def spelling(cell: str) -> str:
     """The cell's `Spelling`."""
     cases = " ".join(
-        f"WHEN regexp_full_match({cell}, {literal(pattern)}) THEN {kind.value}"
+        f"WHEN regexp_full_match({_with_plain_minus(cell)}, {literal(pattern)}) THEN {kind.value}"
         for kind, pattern in _PATTERNS.items()
     )
     return f"CASE WHEN {cell} IS NULL THEN 0 {cases} ELSE {Spelling.TEXT.value} END"
@@ -59,14 +58,14 @@ def spelling(cell: str) -> str:
 
 def number(cell: str) -> str:
     """The cell as a float, or NULL."""
-    plain = f"try_cast(replace(replace({cell}, ',', '.'), '_', '?') AS DOUBLE)"
+    plain = f"try_cast(replace(replace({_with_plain_minus(cell)}, ',', '.'), '_', '?') AS DOUBLE)"
     return f"CASE lower({cell}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {plain} END"
 
 
 def typed(cell: str, spellings: Spelling, is_id: bool) -> str:
     """The cell as the type that suits all of its column."""
     if spellings in Spelling.INTEGER | (Spelling.LONG_INTEGER if is_id else Spelling(0)):
-        return f"try_cast({cell} AS BIGINT)"
+        return f"try_cast(nullif({_with_plain_minus(cell)}, '-') AS BIGINT)"
     if spellings == Spelling.BOOLEAN and not is_id:
         return f"try_cast({cell} AS BOOLEAN)"
     # Beside fractions, a long integer is a quantity and no id.

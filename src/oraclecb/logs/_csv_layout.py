@@ -35,7 +35,7 @@ def find_layout(text: str, delimiters: str) -> Layout:
 
 def _records(text: str, delimiter: str) -> dict[int, list[str]]:
     """The first that are not blank, by their position."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     filled = ((at, cells) for at, cells in enumerate(reader) if _filled(cells))
     records = {}
     try:
