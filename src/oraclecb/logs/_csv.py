@@ -28,12 +28,13 @@ class CsvTable(Table):
         self._scan = self._complete_scan()
 
     def _scan_sql(self, strict: bool) -> str:
+        # The serial reader, which padding needs, keeps its buffers: its memory grows with the file.
         columns = self._cell.values()
         scan = f"""read_csv({source(self._path)}, auto_detect = false, header = false,
             skip = {self._skip}, delim = {literal(self._delimiter)}, quote = '"', escape = '"',
             columns = {{{", ".join(f"{each}: 'VARCHAR'" for each in columns)}}},
             compression = '{"gzip" if is_gzipped(self._path) else "none"}',
-            strict_mode = {strict}, null_padding = {not strict}, parallel = false,
+            strict_mode = {strict}, null_padding = {not strict}, parallel = {strict},
             hive_partitioning = false, buffer_size = {1 << 22})"""
         trimmed = ", ".join(f"nullif(trim({each}, {_SPACES}), '') AS {each}" for each in columns)
         is_filled = f"coalesce({', '.join(columns)}) IS NOT NULL"
