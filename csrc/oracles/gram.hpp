@@ -43,6 +43,16 @@ class InverseGram {
     for (size_t j = 0; j < size_; ++j) cells_[j] = std::min(cells_[j] * factor, variances[j]);
   }
 
+  // The diagonal of the inverse.
+  std::vector<T> variances() {
+    std::vector<T> sums(size_);
+    for (size_t j = 0; j < size_; ++j) {
+      const T *u = column(j), factor = cells_[j];
+      for (size_t i = 0; i <= j; ++i) sums[i] += factor * u[i] * u[i];
+    }
+    return sums;
+  }
+
   // weights += scale * column k of the inverse.
   void add_column(size_t k, double scale, T* weights) {
     for (size_t j = k; j < size_; ++j) {

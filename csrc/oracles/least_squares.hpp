@@ -68,6 +68,21 @@ class LeastSquares {
     prior_ = static_cast<T>(intercept);
   }
 
+  double penalty(size_t feature) const { return 1 / variances_[feature]; }
+  // Of each weight, relative to the noise.
+  std::vector<T> weight_variances(uint32_t slot) { return grams_[slot].variances(); }
+
+  // Adjusts every fit to what it would be, had this feature always had this penalty: the change is
+  // an observation that its weight is 0. To stay stable it must not fall by more than half.
+  void set_penalty(size_t feature, double wanted) {
+    Aligned<T> unit(weights_.stride());
+    unit[feature] = 1;
+    for (uint32_t slot = 0; slot < grams_.size(); ++slot) {
+      step(slot, unit.data(), 0, wanted - penalty(feature));
+    }
+    variances_[feature] = static_cast<T>(1 / wanted);
+  }
+
   // Makes what a slot has learned count 1 / growth as much.
   void forget(uint32_t slot, double growth) { grams_[slot].forget(growth, variances_); }
 

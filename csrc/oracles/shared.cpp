@@ -11,7 +11,6 @@ namespace {
 constexpr size_t kMostExact = 320, kMostContextColumns = 1024, kMostActionColumns = 512;
 constexpr size_t kMostCells = size_t{1} << 22;
 constexpr float kRate = 0.18f;
-constexpr double kMainPenalty = 3, kProductPenalty = 20, kBendPenalty = 60;
 
 Context features_of(const ActionSet& actions, size_t action) {
   return {ContextKind::keyed, actions.features(action)};
@@ -57,23 +56,25 @@ void SharedModel::grow() {
   }
   if (old_action == 0 && kind_ != Kind::gradient) {
     exact_cells_.push_back({0, constant});
-    exact_ = {exact_size(), bends(), kBendPenalty, 1};
+    exact_ = {exact_size(), bends(), penalties_[kBend], 1};
     exact_.clear_slot(0);
   }
   // The actions' own effects come first, in case the exact fit has no room for all.
-  for (int group = 0; group < 3; ++group) {
-    for (uint32_t j = group == 1 ? 0 : 1; j < (group == 1 ? 1 : action_size_); ++j) {
+  for (const Group group : {kAction, kContext, kProduct}) {
+    for (uint32_t j = group == kContext ? 0 : 1; j < (group == kContext ? 1 : action_size_); ++j) {
       for (uint32_t i = j < old_action ? old_context : 0; i < context_size_; ++i) {
-        if ((i == constant) != (group == 0)) continue;
-        const size_t peers = (j ? action_size_ : 1) * (group ? context_size_ : 1);
+        if ((i == constant) != (group == kAction)) continue;
+        const size_t peers = (j ? action_size_ : 1) * (group != kAction ? context_size_ : 1);
         // A part of the room is kept for the effects of action features that appear later.
-        const size_t room = group == 0 ? kMostExact : group == 1 ? kMostExact / 2 : kMostExact - 32;
+        const size_t room = group == kAction    ? kMostExact
+                            : group == kContext ? kMostExact / 2
+                                                : kMostExact - 32;
         if (kind_ == Kind::gradient || exact_size() >= room) {
           rates_[j][i] = kRate / std::sqrt(static_cast<float>(peers));
           continue;
         }
         exact_cells_.push_back({j, i});
-        exact_.reserve_feature(group == 2 ? kProductPenalty : kMainPenalty);
+        exact_.reserve_feature(penalties_[group]);
       }
     }
   }
@@ -113,15 +114,19 @@ void SharedModel::encode(const ActionSet& actions) {
   }
 }
 
-void SharedModel::add_predictions(const Round& round, double* sums) {
-  if (!started_) return;
-  encode(*round.actions);
-  tail_ = context_columns_.apply(round.context, z_.data());
-  // The context is folded into one weight for each action column, so each action costs one dot.
+// The context becomes one weight for each action column, so that each action costs one dot.
+void SharedModel::fold_context() {
   matrix_.all_dots(z_.data(), folded_.data());
   for (size_t at = 0; !tail_.empty() && at < action_size_; at += TailWeights::kBlock) {
     context_tail_.add_block(tail_, at / TailWeights::kBlock, &folded_[at]);
   }
+}
+
+void SharedModel::add_predictions(const Round& round, double* sums) {
+  if (!started_) return;
+  encode(*round.actions);
+  tail_ = context_columns_.apply(round.context, z_.data());
+  fold_context();
   std::fill(folded_.begin() + action_size_, folded_.end(), 0.0f);
   float* dots = room(dots_, round.size());
   encoded_.all_dots(folded_.data(), dots);
@@ -151,10 +156,7 @@ void SharedModel::look_at(const Round& round, size_t action) {
 }
 
 double SharedModel::prediction_in_view() {
-  matrix_.all_dots(z_.data(), folded_.data());
-  for (size_t at = 0; !tail_.empty() && at < action_size_; at += TailWeights::kBlock) {
-    context_tail_.add_block(tail_, at / TailWeights::kBlock, &folded_[at]);
-  }
+  fold_context();
   double sum = std::inner_product(psi_.begin(), psi_.begin() + action_size_, folded_.begin(), 0.0);
   if (bends() > 0) {
     sum +=
@@ -175,6 +177,78 @@ double SharedModel::leverage(const Round& round, size_t action) {
   return exact_.leverage(0, exact_inputs_.data());
 }
 
+SharedModel::Group SharedModel::group_of(size_t exact_feature) const {
+  if (exact_feature < bends()) return kBend;
+  const Cell& cell = exact_cells_[exact_feature - bends()];
+  const bool constant = cell.context_column == context_columns_.constant();
+  if (cell.action_column == 0) return constant ? kGroups : kContext;
+  return constant ? kAction : kProduct;
+}
+
+// One step of MacKay's evidence iteration: a group's penalty moves towards the noise over the mean
+// square of the weights that the data determine.
+void SharedModel::fit_penalties() {
+  constexpr double kLightest = 0.5, kHeaviest = 1e5, kWorthwhile = 1.3;
+  const std::vector<float> variances = exact_.weight_variances(0);
+  double determined[kGroups + 1] = {}, squares[kGroups + 1] = {};
+  for (size_t k = 0; k < exact_size(); ++k) {
+    determined[group_of(k)] += std::max(1 - exact_.penalty(k) * variances[k], 0.0);
+    squares[group_of(k)] += std::pow(exact_.weights()[0][k], 2);
+  }
+  for (size_t group = 0; group < kGroups; ++group) {
+    if (!(squares[group] > 0 && noise_ > 0)) continue;
+    // One imagined weight of the expected size steadies a small group.
+    const double wanted =
+        (determined[group] + 1) / (squares[group] / noise_ + 1 / penalties_[group]);
+    const double change = std::clamp(wanted / penalties_[group], 0.5, 4.0);
+    if (change < kWorthwhile && change > 1 / kWorthwhile) continue;
+    penalties_[group] = std::clamp(penalties_[group] * change, kLightest, kHeaviest);
+    for (size_t k = 0; k < exact_size(); ++k) {
+      if (group_of(k) == group) exact_.set_penalty(k, penalties_[group]);
+    }
+  }
+}
+
+void SharedModel::step_exact(double target, double weight) {
+  float own[kRowBytes / sizeof(float)];
+  exact_.weights().all_dots(exact_inputs_.data(), own);
+  const double error = target - prediction_in_view();
+  const double leverage = exact_.step(0, exact_inputs_.data(), error + own[0], weight);
+  typical_leverage_ += 0.05 * (leverage - typical_leverage_);
+  // The error includes the fit's own uncertainty, which the leverage takes out again.
+  const double squared_error = weight * error * error / (1 + weight * leverage);
+  noise_ += (squared_error - noise_) * std::min(2.0 / static_cast<double>(++outcomes_), 1.0);
+  if (outcomes_ >= next_fit_) {
+    next_fit_ = outcomes_ + outcomes_ / 6;
+    fit_penalties();
+  }
+  const float* weights = exact_.weights()[0] + bends();
+  for (const Cell& cell : exact_cells_)
+    matrix_[cell.action_column][cell.context_column] = *weights++;
+}
+
+void SharedModel::step_gradient(double target, double weight) {
+  const size_t stride = matrix_.stride();
+  for (size_t j = 0; j < action_size_; ++j) {
+    std::transform(z_.begin(), z_.end(), &products_[j * stride],
+                   [psi = psi_[j]](float z) { return psi * z; });
+  }
+  if (kind_ != Kind::gradient) {
+    // These cells move no faster than the exact ones have been found to deserve.
+    const double first_rate = kRate / std::sqrt(static_cast<double>(action_size_ * context_size_));
+    weight *= std::min(1 / (first_rate * penalties_[kProduct]), 1.0);
+  }
+  // The kernel subtracts the matrix's own part of the prediction, which leaves the rest to us.
+  double others = 0;
+  if (bends() > 0 || !tail_.empty() || !own_tail_.empty()) {
+    others = prediction_in_view();
+    matrix_.all_dots(z_.data(), folded_.data());
+    others -= std::inner_product(psi_.begin(), psi_.begin() + action_size_, folded_.begin(), 0.0);
+  }
+  linear_kernels().gradient_step(matrix_[0], rates_[0], products_.data(), products_.size(),
+                                 target - others, weight, 1 / (kRate * kRate));
+}
+
 double SharedModel::update(const Round& round, size_t action, double target, double weight) {
   const bool was_encoded =
       !tail_ends_.empty() && encoded_digest_ == round.actions->features_digest();
@@ -183,31 +257,9 @@ double SharedModel::update(const Round& round, size_t action, double target, dou
   observe(round);
   look_at(round, action);
   // Each part learns what those before it still get wrong.
-  if (kind_ != Kind::gradient) {
-    float* weights = exact_.weights()[0];
-    float own[kRowBytes / sizeof(float)];
-    exact_.weights().all_dots(exact_inputs_.data(), own);
-    const double leverage =
-        exact_.step(0, exact_inputs_.data(), target - prediction_in_view() + own[0], weight);
-    typical_leverage_ += 0.05 * (leverage - typical_leverage_);
-    weights += bends();
-    for (const Cell& cell : exact_cells_)
-      matrix_[cell.action_column][cell.context_column] = *weights++;
-  }
+  if (kind_ != Kind::gradient) step_exact(target, weight);
   if (!own_tail_.empty()) action_tail_.fit(own_tail_, 0, target - prediction_in_view(), weight);
-  if (exact_cells_.size() < action_size_ * context_size_) {
-    const size_t stride = matrix_.stride();
-    for (size_t j = 0; j < action_size_; ++j) {
-      std::transform(z_.begin(), z_.end(), &products_[j * stride],
-                     [psi = psi_[j]](float z) { return psi * z; });
-    }
-    matrix_.all_dots(z_.data(), folded_.data());
-    const double own =
-        std::inner_product(psi_.begin(), psi_.begin() + action_size_, folded_.begin(), 0.0);
-    linear_kernels().gradient_step(matrix_[0], rates_[0], products_.data(), products_.size(),
-                                   target - prediction_in_view() + own, weight,
-                                   1 / (kRate * kRate));
-  }
+  if (exact_cells_.size() < action_size_ * context_size_) step_gradient(target, weight);
   if (!tail_.empty()) {
     context_tail_.fit(tail_, psi_.data(), action_size_, target - prediction_in_view(), weight);
   }
@@ -221,7 +273,8 @@ void SharedModel::exchange(Archive& archive) {
   archive(started_);
   if (!started_) return;
   archive(vector_width_, observed_digest_, context_columns_, action_columns_, exact_cells_,
-          context_tail_, action_tail_, typical_leverage_);
+          context_tail_, action_tail_, typical_leverage_, noise_, outcomes_, next_fit_);
+  for (double& penalty : penalties_) archive(penalty);
   context_size_ = context_columns_.size(), action_size_ = action_columns_.size();
   archive.expect(action_columns_.named() && exact_cells_.empty() == (kind_ == Kind::gradient));
   matrix_.exchange(archive, action_size_, context_size_);

@@ -9,7 +9,8 @@ namespace ocb {
 // A prediction is psi' M z for standardised action features psi and context z, each with its
 // constant, plus terms for rare features. M learns by gradient descent, except that `exact` models
 // fit up to a few hundred of its cells by recursive least squares; `curved` ones add random
-// non-linear features of both to that fit.
+// non-linear features of both to that fit. Its penalties are learned too: a few hundred weights
+// need a light one where outcomes are clean, and one a thousand times heavier for clicks.
 class SharedModel {
  public:
   enum class Kind : uint8_t { gradient, exact, curved };
@@ -37,6 +38,9 @@ class SharedModel {
   void exchange(Archive& archive);
 
  private:
+  // Weights of one group share a penalty.
+  enum Group : size_t { kAction, kContext, kProduct, kBend, kGroups };
+
   struct Cell {
     uint32_t action_column, context_column;
 
@@ -48,6 +52,11 @@ class SharedModel {
   void observe(const Round& round);
   void grow();
   void size_scratch();
+  Group group_of(size_t exact_feature) const;
+  void fit_penalties();
+  void step_exact(double target, double weight);
+  void step_gradient(double target, double weight);
+  void fold_context();
   void encode(const ActionSet& actions);
   void look_at(const Round& round, size_t action);
   double prediction_in_view();
@@ -63,6 +72,9 @@ class SharedModel {
   LeastSquares<float> exact_;
   TailWeights context_tail_, action_tail_;
   double typical_leverage_ = 1;
+  double penalties_[kGroups] = {4, 16, 64, 128};
+  double noise_ = 0;  // the recent mean of the weighted squared errors
+  uint64_t outcomes_ = 0, next_fit_ = 16;
 
   Rows<float> context_directions_, action_directions_;
   // One round and one action.
