@@ -74,7 +74,7 @@ void SharedModel::grow() {
           continue;
         }
         exact_cells_.push_back({j, i});
-        exact_.reserve_feature(penalties_[group]);
+        exact_.reserve_feature(penalties_[group_of(exact_size() - 1)]);
       }
     }
   }
@@ -182,7 +182,9 @@ SharedModel::Group SharedModel::group_of(size_t exact_feature) const {
   const Cell& cell = exact_cells_[exact_feature - bends()];
   const bool constant = cell.context_column == context_columns_.constant();
   if (cell.action_column == 0) return constant ? kGroups : kContext;
-  return constant ? kAction : kProduct;
+  if (constant) return kAction;
+  return static_cast<Group>(kProduct + action_columns_.marks_presence(cell.action_column) +
+                            context_columns_.marks_presence(cell.context_column));
 }
 
 // One step of MacKay's evidence iteration: a group's penalty moves towards the noise over the mean
@@ -234,9 +236,10 @@ void SharedModel::step_gradient(double target, double weight) {
                    [psi = psi_[j]](float z) { return psi * z; });
   }
   if (kind_ != Kind::gradient) {
-    // These cells move no faster than the exact ones have been found to deserve.
+    // These cells move no faster than the latest exact one has been found to deserve.
     const double first_rate = kRate / std::sqrt(static_cast<double>(action_size_ * context_size_));
-    weight *= std::min(1 / (first_rate * penalties_[kProduct]), 1.0);
+    const double penalty = exact_.penalty(exact_size() - 1);
+    weight *= std::min(1 / (first_rate * penalty), 1.0);
   }
   // The kernel subtracts the matrix's own part of the prediction, which leaves the rest to us.
   double others = 0;

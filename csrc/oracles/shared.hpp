@@ -38,8 +38,9 @@ class SharedModel {
   void exchange(Archive& archive);
 
  private:
-  // Weights of one group share a penalty.
-  enum Group : size_t { kAction, kContext, kProduct, kBend, kGroups };
+  // Weights of one group share a penalty. A category spreads its effect over many columns, so
+  // products with one or two of those have groups of their own.
+  enum Group : size_t { kAction, kContext, kProduct, kOneMark, kTwoMarks, kBend, kGroups };
 
   struct Cell {
     uint32_t action_column, context_column;
@@ -72,7 +73,7 @@ class SharedModel {
   LeastSquares<float> exact_;
   TailWeights context_tail_, action_tail_;
   double typical_leverage_ = 1;
-  double penalties_[kGroups] = {4, 16, 64, 128};
+  double penalties_[kGroups] = {4, 16, 64, 128, 256, 128};
   double noise_ = 0;  // the recent mean of the weighted squared errors
   uint64_t outcomes_ = 0, next_fit_ = 16;
 

@@ -47,12 +47,14 @@ void Columns::index_keys() {
   table_.assign(std::bit_ceil(4 * common_.size() + 16), 0);
   steady_.clear();
   valued_.clear();
+  presences_.assign(named() ? size() : 0, false);
   for (uint32_t place = 0; place < common_.size(); ++place) {
     size_t at = home_of(common_[place].key, table_.size());
     while (table_[at]) at = (at + 1) & (table_.size() - 1);
     table_[at] = place + 1;
     if (!standardizer_.enabled()) continue;
     if (common_[place].presence == kNone) steady_.push_back(place);
+    if (common_[place].presence != kNone) presences_[common_[place].presence] = true;
     if (common_[place].value != kNone) valued_.push_back(common_[place].value);
   }
 }

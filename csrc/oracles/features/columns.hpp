@@ -33,6 +33,10 @@ class Columns {
   size_t size() const { return standardizer_.size(); }
   size_t constant() const { return standardizer_.constant(); }
   bool named() const { return most_ > 0; }
+  // Whether a column only says that a key is present, as those of a category's values do.
+  bool marks_presence(size_t column) const {
+    return column < presences_.size() && presences_[column];
+  }
   // Whether it was built for contexts of this shape.
   bool fits(const ContextShape& shape) const {
     return shape.kind() == ContextKind::dense ? !named() && size() == shape.width() + 1 : named();
@@ -86,6 +90,7 @@ class Columns {
 
   std::vector<uint32_t> table_;            // open addressing; one more than a place in `common_`
   std::vector<uint32_t> steady_, valued_;  // the keys always present; the columns of values
+  std::vector<bool> presences_;
   Aligned<double> raw_;
   std::vector<Rare> tail_;
   uint64_t integer_key_ = 0;
