@@ -47,10 +47,12 @@ class KeyedRows {
   uint64_t digest(size_t row) const;
 
  private:
+  void sort_open();
+
   std::vector<size_t> ends_;
   std::vector<uint64_t> keys_;
   std::vector<double> values_;
-  std::vector<std::pair<uint64_t, double>> open_;
+  std::vector<std::pair<uint64_t, double>> open_, spare_;
 };
 
 }  // namespace ocb

@@ -9,7 +9,7 @@ namespace ocb {
 namespace {
 
 constexpr size_t kMostExact = 320, kMostContextColumns = 1024, kMostActionColumns = 512;
-constexpr size_t kMostCells = size_t{1} << 22;
+constexpr size_t kMostCells = size_t{1} << 22, kWellObserved = 4096;
 constexpr float kRate = 0.18f;
 
 Context features_of(const ActionSet& actions, size_t action) {
@@ -38,10 +38,16 @@ void SharedModel::observe(const Round& round) {
   // The scale of the actions' features comes from all that are offered, not from the few played.
   if (actions.has_features() && actions.unordered_digest() != observed_digest_) {
     observed_digest_ = actions.unordered_digest();
-    std::vector<std::pair<uint64_t, size_t>> order;
-    for (size_t a = 0; a < actions.size(); ++a) order.emplace_back(scramble(actions.key(a)), a);
-    std::sort(order.begin(), order.end());
-    for (const auto& entry : order) action_columns_.observe(features_of(actions, entry.second));
+    // In an order that is not the caller's. Once the scales have settled, a sample keeps them up.
+    order_.clear();
+    for (size_t a = 0; a < actions.size(); ++a) {
+      order_.emplace_back(scramble(actions.key(a) + action_columns_.seen()), a);
+    }
+    const size_t count =
+        action_columns_.seen() < kWellObserved ? order_.size() : order_.size() / 8 + 1;
+    std::partial_sort(order_.begin(), order_.begin() + count, order_.end());
+    for (size_t i = 0; i < count; ++i)
+      action_columns_.observe(features_of(actions, order_[i].second));
   }
   if (context_columns_.size() > context_size_ || action_columns_.size() > action_size_) grow();
 }

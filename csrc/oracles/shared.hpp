@@ -78,6 +78,7 @@ class SharedModel {
   uint64_t outcomes_ = 0, next_fit_ = 16;
 
   Rows<float> context_directions_, action_directions_;
+  std::vector<std::pair<uint64_t, size_t>> order_;
   // One round and one action.
   Tail tail_, own_tail_;
   Aligned<float> z_, psi_, folded_, context_bends_, exact_inputs_, products_, dots_;

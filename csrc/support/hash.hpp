@@ -21,12 +21,22 @@ constexpr uint64_t hash_pair(uint64_t first, uint64_t second) {
   return scramble(scramble(first + kGoldenRatio) ^ second);
 }
 
+// The first `size` bytes, from 1 to 8, as a little-endian word. A copy of variable length would
+// cost more than the whole hash.
+inline uint64_t word_at(const char* text, size_t size) {
+  const auto at = [&](size_t i, auto part) {
+    std::memcpy(&part, text + i, sizeof part);
+    return uint64_t{part} << 8 * i;
+  };
+  if (size >= 4) return at(0, uint32_t{}) | at(size - 4, uint32_t{});
+  return at(0, uint8_t{}) | at(size / 2, uint8_t{}) | at(size - 1, uint8_t{});
+}
+
 inline uint64_t hash_text(std::string_view text) {
   uint64_t hash = scramble(text.size() + kGoldenRatio);
   for (size_t at = 0; at < text.size(); at += 8) {
-    uint64_t word = 0;
-    std::memcpy(&word, text.data() + at, std::min<size_t>(8, text.size() - at));
-    hash = scramble(hash ^ word) + kGoldenRatio;
+    hash = scramble(hash ^ word_at(text.data() + at, std::min<size_t>(8, text.size() - at))) +
+           kGoldenRatio;
   }
   return hash;
 }

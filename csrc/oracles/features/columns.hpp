@@ -41,6 +41,8 @@ class Columns {
   bool fits(const ContextShape& shape) const {
     return shape.kind() == ContextKind::dense ? !named() && size() == shape.width() + 1 : named();
   }
+  // How many contexts with named features it has observed.
+  uint64_t seen() const { return seen_; }
   // Changes whenever `apply` would give another result.
   uint64_t version() const { return version_; }
 

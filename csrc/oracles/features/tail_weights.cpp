@@ -30,7 +30,7 @@ size_t TailWeights::find_or_add(uint64_t tag) {
   for (;;) {
     const uint32_t* set = &uses_[set_of(tag)];
     const size_t line = std::min_element(set, set + kWays) - uses_.data();
-    if (tags_[line] != 0 && tags_.size() < kMostLines && 8 * taken_ >= tags_.size()) {
+    if (tags_[line] != 0 && tags_.size() < kMostLines && 4 * taken_ >= tags_.size()) {
       grow();
       continue;
     }
@@ -59,11 +59,14 @@ void TailWeights::grow() {
 }
 
 void TailWeights::add_block(Tail tail, size_t block, float* sums) const {
+  if (tags_.empty()) return;
   float total[kBlock] = {};
   for (const Rare& rare : tail) {
-    const size_t line = find(tag_of(rare.key, block));
-    if (line == kAbsent) continue;
-    for (size_t i = 0; i < kBlock; ++i) total[i] += rare.value * weights_[line * kBlock + i];
+    // With no branch on what was found, the cache misses of all the features overlap.
+    const size_t line = find(tag_of(rare.key, block)), found = line != kAbsent;
+    const float *weights = &weights_[line * found * kBlock],
+                value = rare.value * static_cast<float>(found);
+    for (size_t i = 0; i < kBlock; ++i) total[i] += value * weights[i];
   }
   for (size_t i = 0; i < kBlock; ++i) sums[i] += total[i];
 }
