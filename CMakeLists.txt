@@ -15,7 +15,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-include_directories(csrc)
+include_directories(csrc src/oraclecb/include)
 # Fused multiply-adds are explicit, so that equal inputs round alike wherever they are inlined.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 set(warnings -Wall -Wextra -Wno-psabi)

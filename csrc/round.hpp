@@ -116,6 +116,7 @@ class ActionSet {
   }
   size_t vector_width() const { return vector_width_; }
   size_t size() const { return keys_.size(); }
+  const uint64_t* keys() const { return keys_.data(); }
   uint64_t key(size_t position) const { return keys_[position]; }
   // Tells lists of keys apart, orders included.
   uint64_t digest() const { return digest_; }
@@ -133,13 +134,22 @@ class ActionSet {
   void* host_ = nullptr;
 };
 
+// What host code said of a whole batch in one call, so that it need not be asked row by row.
+struct Foresight {
+  const double* values = nullptr;  // `stride` for each row
+  size_t stride = 0;
+  uint64_t version = 0;  // of the model that was asked, where that matters
+};
+
 struct Round {
   Context context;
   const ActionSet* actions = nullptr;
   const uint8_t* mask = nullptr;  // non-zero where available; null if all are
   size_t available = 0;
   uint64_t number = 1;  // one more than the outcomes learned so far
+  const Foresight* foresight = nullptr;
 
+  const double* foreseen() const { return foresight->values + context.row * foresight->stride; }
   size_t size() const { return actions->size(); }
   bool offers(size_t action) const { return !mask || mask[action]; }
 };

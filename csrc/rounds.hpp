@@ -21,6 +21,10 @@ class Rounds {
 
   // Gives each row its own actions, of which there are at most `most`, and then no mask.
   void use_sets(const ActionSet* const* sets, size_t most) { sets_ = sets, most_actions_ = most; }
+  // The host keeps the values alive.
+  void use_foresight(const double* values, size_t stride, uint64_t version) {
+    foresight_ = {values, stride, version};
+  }
   bool changes_actions(size_t row) const {
     return sets_ && row > 0 && sets_[row] != sets_[row - 1];
   }
@@ -39,6 +43,7 @@ class Rounds {
     round.context.features =
         keyed_ ? (*keyed_)[row] : Features{contexts_[row], nullptr, contexts_.matrix().columns};
     round.context.row = row;
+    if (foresight_.values) round.foresight = &foresight_;
     round.available = round.size();
     if (mask_.given()) {
       round.available = mask_.count_available(row);
@@ -54,6 +59,7 @@ class Rounds {
   const ActionSet* actions_ = nullptr;
   const ActionSet* const* sets_ = nullptr;
   size_t most_actions_ = 0;
+  Foresight foresight_;
   MaskReader mask_;
 };
 

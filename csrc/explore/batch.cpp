@@ -9,6 +9,7 @@ namespace ocb {
 
 void inverse_gap(const Matrix& predictions, const Matrix& mask, double gamma, double* out,
                  bool precious) {
+  check_rate("gamma", gamma);
   RowReader reader(predictions);
   MaskReader flags(mask);
   const size_t rows = predictions.rows, actions = predictions.columns;
@@ -37,6 +38,7 @@ void certificate(const Matrix& probabilities, const Matrix& predictions, const M
                  double k, double* out) {
   // Wide enough for a distribution that was rounded to float32.
   constexpr double kSumTolerance = 1e-5;
+  if (!(k >= 1e-300 && std::isfinite(k))) refuse("k must be finite and positive, not ", k);
   RowReader shares(probabilities), losses(predictions);
   MaskReader flags(mask);
   const size_t actions = predictions.columns;

@@ -46,11 +46,20 @@ void MixtureLearner::admit(const Round& round) {
   shape.check(round.context, {"context"});
 }
 
+void MixtureLearner::ask(const Round& round, size_t count) {
+  advice_.resize(count);
+  if (round.foresight && round.foresight->version == mixture_.outcomes) {
+    std::copy_n(round.foreseen(), count, advice_.begin());
+  } else {
+    search_->source().act({mixture_.policies.data(), count}, Contexts::of(round.context),
+                          advice_.data());
+  }
+}
+
 void MixtureLearner::distribute(const Round& round, double* probabilities) {
   const bool follows_host = outcomes_ > 0 && schedule_->calls_host();
   const double rho = follows_host ? scheduled_rho(round.number, outcomes_) : mixture_.rho;
-  advice_.resize(mixture_.policies.size());
-  search_->source().act(mixture_.policies, Contexts::of(round.context), advice_.data());
+  ask(round, mixture_.policies.size());
   std::fill_n(probabilities, round.size(), rho / static_cast<double>(round.size()));
   for (size_t i = 0; i < advice_.size(); ++i) {
     double& probability = probabilities[advice_[i]];
@@ -59,10 +68,9 @@ void MixtureLearner::distribute(const Round& round, double* probabilities) {
 }
 
 size_t MixtureLearner::best_action(const Round& round) {
-  uint16_t action = 0;
-  if (mixture_.policies.empty()) return action;
-  search_->source().act({mixture_.policies.data(), 1}, Contexts::of(round.context), &action);
-  return action;
+  if (mixture_.policies.empty()) return 0;
+  ask(round, 1);
+  return advice_[0];
 }
 
 void MixtureLearner::learn(const Round& round, const Outcome& outcome) {

@@ -58,6 +58,8 @@ class MixtureLearner final : public Learner {
  private:
   double scheduled_rho(uint64_t round, uint64_t outcomes) const;
   void record(const Round& round, const Outcome& outcome);
+  // Leaves the actions of the first `count` policies in `advice_`.
+  void ask(const Round& round, size_t count);
   void refit();
   void spread(Mixture& next);
 

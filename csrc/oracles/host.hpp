@@ -22,10 +22,12 @@ class HostOracle final : public Oracle {
   void admit(const Round&) override {}
 
   void predict(const Round& round, double* losses) override {
-    if (predict_(object_, &round, losses) < 0) throw HostError();
-    const Matrix source{.name = "the result of oracle.predict", .single = true};
-    Range{}.check(losses, 1, round.size(), source, 0);
-    for (size_t a = 0; a < round.size(); ++a) losses[a] = std::clamp(losses[a], 0.0, 1.0);
+    if (round.foresight) {
+      std::copy_n(round.foreseen(), round.size(), losses);
+    } else if (predict_(object_, &round, losses) < 0) {
+      throw HostError();
+    }
+    accept_predictions(losses, round.size());
   }
 
   void uncertainty(const Round& round, double* errors) override {

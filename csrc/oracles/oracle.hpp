@@ -1,6 +1,8 @@
 // A regression oracle: an online predictor of each action's loss.
 #pragma once
 
+#include <algorithm>
+
 #include "round.hpp"
 #include "support/archive.hpp"
 #include "support/matrix.hpp"
@@ -38,5 +40,11 @@ class Oracle {
 
   virtual bool calls_host() const { return false; }
 };
+
+// Refuses another's predictions unless they are finite, and clips them.
+inline void accept_predictions(double* losses, size_t count) {
+  Range{}.check(losses, 1, count, {.name = "the result of oracle.predict", .single = true}, 0);
+  for (size_t a = 0; a < count; ++a) losses[a] = std::clamp(losses[a], 0.0, 1.0);
+}
 
 }  // namespace ocb

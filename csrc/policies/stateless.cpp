@@ -47,6 +47,8 @@ std::vector<double> read_all(const Matrix& matrix, const Range& range) {
 }
 
 void check_cells(const Cells& table, size_t actions, const char* name) {
+  if (actions == 0 || actions > kMostPolicyActions)
+    refuse("actions must be from 1 to ", kMostPolicyActions);
   if (actions >> table.bits || largest_advice(StoredAdvice(table)) < actions) return;
   for (size_t row = 0; row < table.rows; ++row) {
     for (size_t f = 0; f < table.policies; ++f) {
@@ -77,6 +79,7 @@ void policy_variances(const Cells& table, const Matrix& weights, double* out) {
 
 void exp_weights(const Matrix& losses, double eta, const Cells& advice, size_t actions,
                  double* out) {
+  check_rate("eta", eta);
   RowReader reader(losses);
   const double* values = reader[0];
   std::vector<double> converted;
@@ -104,6 +107,7 @@ void exp_weights(const Matrix& losses, double eta, const Cells& advice, size_t a
 
 Members low_variance_weights(const Cells& table, size_t actions, double rho,
                              const Matrix& penalties) {
+  if (!(rho >= 1e-12 && rho <= 0.5)) refuse("rho must be from 1e-12 to 1/2, not ", rho);
   check_cells(table, actions, "table");
   Workspace workspace(table_class(table, actions));
   if (penalties.given()) workspace.add_shares(read_all(penalties, {0, kLargestNumber}).data(), 1);

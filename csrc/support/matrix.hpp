@@ -1,6 +1,7 @@
 // Reads the caller's arrays in place, whatever their type and layout.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 
 #include "kernels/arrays.hpp"
@@ -43,6 +44,12 @@ struct Range {
 };
 
 inline constexpr Range kUnitRange{0, 1, "the range"};
+
+// For gamma, eta and the like.
+inline void check_rate(const char* name, double rate) {
+  if (!(rate >= 0 && std::isfinite(rate)))
+    refuse(name, " must be finite and at least 0, not ", rate);
+}
 
 // Gives a matrix's rows as contiguous doubles, converting a cache-sized block at a time.
 class RowReader {

@@ -1,7 +1,7 @@
 """Oracle-efficient contextual bandits on vectorised C++ kernels."""
 
-from oraclecb import kernels, oracles, policies
-from oraclecb._config import __version__, set_threads, show_config
+from oraclecb import estimators, kernels, oracles, policies
+from oraclecb._config import __version__, get_include, set_threads, show_config
 from oraclecb._core import Decision, Decisions
 from oraclecb.learners.base import Learner, load
 from oraclecb.learners.elimination import (
@@ -39,7 +39,9 @@ __all__ = [
     "ThompsonSampling",
     "__version__",
     "compare",
+    "estimators",
     "evaluate",
+    "get_include",
     "kernels",
     "load",
     "oracles",

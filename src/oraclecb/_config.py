@@ -28,6 +28,11 @@ def show_config() -> None:
     print(f"Threads: {_core.threads()}")
 
 
+def get_include() -> str:
+    """The directory of oraclecb.h, for compiled callers."""
+    return os.path.join(os.path.dirname(__file__), "include")
+
+
 def _default_threads() -> int:
     if given := os.environ.get("ORACLECB_THREADS", "").strip():
         if not given.isdecimal() or int(given) < 1:

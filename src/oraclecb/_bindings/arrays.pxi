@@ -32,6 +32,11 @@ cdef inline bint is_native(cnp.ndarray array) noexcept:
 cdef cnp.ndarray to_array(object values, str name):
     if "numpy.ma" in sys.modules and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries; fill them first")
+    if hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
+        try:
+            return np.from_dlpack(values)
+        except (BufferError, RuntimeError) as error:
+            raise TypeError(f"{name} must be an array on the CPU: {error}") from None
     try:
         return np.asarray(values)
     except ValueError:
@@ -170,8 +175,11 @@ cdef cnp.ndarray to_out(object out, tuple shape):
     """The caller's result array, checked, or a new one."""
     if out is None:
         return np.empty(shape)
-    if not isinstance(out, np.ndarray) or out.dtype != np.float64:
-        raise TypeError("out must be a float64 NumPy array")
+    cdef bint given_as_array = isinstance(out, np.ndarray)
+    out = out if given_as_array else to_array(out, "out")
+    # What is not a view of the caller's memory would be filled in vain.
+    if out.dtype != np.float64 or (not given_as_array and out.base is None):
+        raise TypeError("out must be a float64 array")
     if out.shape != shape:
         raise ValueError(f"out must have the shape {shape}, not {out.shape}")
     if not cnp.PyArray_ISWRITEABLE(out):

@@ -1,7 +1,6 @@
 # The exploration kernels as stateless functions.
 
 cimport numpy as cnp
-from libc.math cimport isfinite
 
 import numpy as np
 
@@ -41,13 +40,6 @@ cdef cnp.ndarray mask_for(object mask, cnp.ndarray predictions):
     return to_mask(flags, rows.shape[0] if rows.ndim == 2 else None, rows.shape[rows.ndim - 1])
 
 
-cdef double to_rate(object value, str name) except -1:
-    cdef double rate = to_number(value, name)
-    if not (isfinite(rate) and rate >= 0):
-        raise ValueError(f"{name} must be finite and at least 0, not {rate}")
-    return rate
-
-
 cdef object deliver(cnp.ndarray result, object out):
     """The result, or the caller's `out` filled with it."""
     if out is None:
@@ -65,7 +57,7 @@ def inverse_gap(predictions, gamma, *, mask=None, out=None):
     False gives probability 0, and N counts the rest. `out` may be `predictions` itself.
     """
     cdef cnp.ndarray losses = to_action_rows(predictions, "predictions")
-    cdef double strength = to_rate(gamma, "gamma")
+    cdef double strength = to_number(gamma, "gamma")
     cdef cnp.ndarray flags = mask_for(mask, losses), rows = flat_rows(losses), result
     cdef bint precious = out is not None
     if precious:
@@ -83,7 +75,7 @@ def inverse_gap(predictions, gamma, *, mask=None, out=None):
     else:
         with nogil:
             native_inverse_gap(matrix, available, strength, to, precious)
-    return result
+    return out if precious else result
 
 
 def certificate(probabilities, predictions, k, *, mask=None, out=None):
@@ -100,8 +92,6 @@ def certificate(probabilities, predictions, k, *, mask=None, out=None):
     if np.shape(shares) != shape:
         raise ValueError(f"probabilities has the shape {np.shape(shares)}, predictions {shape}")
     cdef double slope = to_number(k, "k")
-    if not (isfinite(slope) and slope >= 1e-300):
-        raise ValueError(f"k must be finite and positive, not {slope}")
     cdef cnp.ndarray flags = mask_for(mask, losses), result = np.empty(shape[:-1])
     shares, losses = flat_rows(shares), flat_rows(losses)
     cdef Matrix given = view_action_rows(shares, "probabilities"), available = view_mask(flags)

@@ -6,6 +6,8 @@ from cython.operator cimport dereference
 from libc.stdint cimport int64_t, uint64_t
 from libcpp.memory cimport shared_ptr, unique_ptr
 
+import contextlib
+
 import numpy as np
 
 
@@ -35,6 +37,7 @@ cdef extern from "agent.hpp" namespace "ocb" nogil:
         void check_answer(NativeDecision&, double, bint, double, size_t, ContextShape&) except +
         void learn(NativeDecision&, double, bint, double) except +
         void learn(Job&, Rounds&, DecisionArrays, const Feedback&) except +
+        void check(Job&, Rounds&) except +
         void probabilities(Job&, Rounds&, double*) except +
         void best_actions(Job&, Rounds&, int64_t*) except +
 
@@ -53,6 +56,7 @@ cdef class Learner:
     cdef Actions usual_actions, latest_actions
     cdef uint64_t signature
     cdef size_t note_size
+    cdef bint looks_ahead
 
     cdef int start(
         self, shared_ptr[NativeLearner] native, Guard guard, Actions actions, tuple bounds,
@@ -106,6 +110,26 @@ cdef class Learner:
                 self.handle_signals(job)
         return 0
 
+    cdef tuple look_ahead(self, Batch batch):
+        """One call of Python code for the whole batch: its (n, k) result and its model's version."""
+        return None
+
+    cdef cnp.ndarray foresee(self, Batch batch, Rounds& rounds):
+        """The result must be kept for as long as the rounds are used."""
+        if not self.looks_ahead or len(batch) < 2 or type(batch.actions) is not Actions:
+            return None
+        cdef Job job
+        self.built().check(job, rounds)
+        self.run(job, rounds.size())
+        self.enter()
+        try:
+            values, version = self.look_ahead(batch)
+        finally:
+            self.guard.leave()
+        values = np.ascontiguousarray(values, np.float64)
+        rounds.use_foresight(doubles(values), values.shape[1], version)
+        return values
+
     cdef int handle_signals(self, Job& job) except -1:
         try:
             return PyErr_CheckSignals()
@@ -155,6 +179,7 @@ cdef class Learner:
         )
         cdef Rounds rounds = batch.rounds()
         cdef Job job
+        _foreseen = self.foresee(batch, rounds)
         self.built().choose(job, rounds, decisions.arrays(self.note_size))
         self.run(job, rows)
         return decisions
@@ -198,9 +223,22 @@ cdef class Learner:
             raise TypeError(f"decision must come from choose or choose_batch, not be {kind}")
         outcomes = to_column(outcomes, "reward" if is_reward else "loss", len(decisions))
         weights = to_column(weights, "weight", len(decisions))
-        if isinstance(decisions, Decisions):
-            return self.learn_batch(decisions, outcomes, is_reward, weights)
-        return self.learn_list(tuple(decisions), outcomes.tolist(), is_reward, weights.tolist())
+        with self._learning_many():
+            if isinstance(decisions, Decisions):
+                self.learn_batch(decisions, outcomes, is_reward, weights)
+            else:
+                self.learn_list(tuple(decisions), outcomes.tolist(), is_reward, weights.tolist())
+        return 0
+
+    def _learning_many(self):
+        return contextlib.nullcontext()
+
+    def _in_turn(self, function):
+        self.enter()
+        try:
+            return function()
+        finally:
+            self.guard.leave()
 
     cdef int learn_batch(
         self, Decisions decisions, cnp.ndarray outcomes, bint is_reward, cnp.ndarray weights
@@ -254,6 +292,7 @@ cdef class Learner:
         cdef cnp.ndarray result = new_array(cnp.NPY_DOUBLE, len(batch), batch.width)
         cdef Rounds rounds = batch.rounds()
         cdef Job job
+        _foreseen = self.foresee(batch, rounds)
         self.built().probabilities(job, rounds, doubles(result))
         self.run(job, rounds.size())
         return result
@@ -267,6 +306,7 @@ cdef class Learner:
         cdef cnp.ndarray best = new_array(cnp.NPY_INT64, len(batch))
         cdef Rounds rounds = batch.rounds()
         cdef Job job
+        _foreseen = self.foresee(batch, rounds)
         self.built().best_actions(job, rounds, integers(best))
         self.run(job, rounds.size())
         return best

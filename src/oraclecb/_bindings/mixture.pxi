@@ -1,7 +1,7 @@
 # Learners that refit a mixture of policies.
 
 cimport numpy as cnp
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint16_t, uint64_t
 from libcpp.memory cimport shared_ptr
 from libcpp.vector cimport vector
 
@@ -73,6 +73,15 @@ cdef class MixtureLearner(Learner):
         mixer.steer(to_settings(plan), to_schedule(schedule))
         self.start(native, Guard(), actions, bounds, "mixture")
         self.mixer, self._source, self.schedule = mixer, source, schedule
+        self.looks_ahead = isinstance(source, HostedErm)
+
+    cdef tuple look_ahead(self, Batch batch):
+        cdef Mixture mixture = self.mixer.mixture()
+        cdef const PolicySource* source = (<Erm>self._source).native.get()
+        cdef CheckedProblem problem = CheckedProblem.of(source, batch.contexts, None)
+        cdef cnp.ndarray advice = new_array(cnp.NPY_UINT16, mixture.policies.size(), len(batch))
+        source.act(mixture.policies, problem.contexts, <uint16_t*>cnp.PyArray_DATA(advice))
+        return advice.T, mixture.outcomes
 
     def _steer(self, dict plan, schedule):
         self.enter()

@@ -101,6 +101,7 @@ cdef class Player:
     cdef Batch batch
     cdef Answers answers
     cdef Rounds rounds
+    cdef cnp.ndarray foreseen
     cdef unique_ptr[Playback] native
 
     def __cinit__(self, Learner learner not None, Batch batch not None, Answers answers not None):
@@ -114,8 +115,12 @@ cdef class Player:
     def learn(self):
         """Learn every event."""
         cdef Job job
+        # Only a regression oracle is asked about logged events.
+        if isinstance(self.learner, ScoreLearner):
+            self.foreseen = self.learner.foresee(self.batch, self.rounds)
         self.native.get().learn(job)
-        self.learner.run(job, len(self.batch))
+        with self.learner._learning_many():
+            self.learner.run(job, len(self.batch))
 
     def replay(self, thresholds):
         """Learn the events whose action passes its threshold. Returns each distribution."""

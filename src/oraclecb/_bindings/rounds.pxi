@@ -2,7 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 
 import numpy as np
 
@@ -37,6 +37,8 @@ cdef extern from "rounds.hpp" namespace "ocb" nogil:
     cdef cppclass Rounds:
         Rounds()
         Rounds(ContextKind, const Matrix&, const ActionSet*, const Matrix&) except +
+        Round operator[](size_t) except +
+        void use_foresight(const double*, size_t, uint64_t)
         void use_sets(const ActionSet**, size_t)
         void use_keyed(const KeyedRows*, size_t, void*)
         size_t size()
@@ -174,6 +176,13 @@ cdef class Batch:
         if self.encoded is not None:
             rounds.use_keyed(&self.encoded.rows, self.encoded.sparse_width, <void*>self.contexts)
         return rounds
+
+    cdef for_python(self):
+        """A 2-D float64 array for vectors, or else a list of contexts as Python code sees them."""
+        if self.encoded is None and self.contexts.ndim == 2 and self.contexts.shape[1]:
+            return self.contexts.astype(np.float64)
+        cdef Rounds rounds = self.rounds()
+        return [context_for_python(rounds[row].context) for row in range(rounds.size())]
 
     def context_at(self, row):
         """One context, as `choose` takes it."""

@@ -133,7 +133,7 @@ def exp_weights(losses, eta, advice, actions, *, out=None):
     if totals.ndim != 1 or totals.shape[0] == 0:
         raise ValueError(f"losses must be (policies,) and not empty, not {np.shape(totals)}")
     cdef size_t count = to_action_count(actions)
-    cdef double rate = to_rate(eta, "eta")
+    cdef double rate = to_number(eta, "eta")
     cdef cnp.ndarray codes = to_integers(advice, "advice", (totals.shape[0],))
     if not holds_codes(codes):
         codes = to_codes(codes, "advice", (totals.shape[0],), count)
@@ -160,8 +160,6 @@ def low_variance_weights(table, actions, rho, penalty=None):
     cdef cnp.ndarray advice = to_table(table)
     cdef size_t count = to_action_count(actions)
     cdef double rate = to_number(rho, "rho")
-    if not 1e-12 <= rate <= 0.5:
-        raise ValueError(f"rho must be from 1e-12 to 1/2, not {rate}")
     cdef Matrix penalties
     if penalty is not None:
         penalty = to_shaped(penalty, "penalty", (advice.shape[1],))

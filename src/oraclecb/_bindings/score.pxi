@@ -33,6 +33,12 @@ cdef class ScoreLearner(Learner):
         guard = (<NativeOracle>oracle).guard if isinstance(oracle, NativeOracle) else Guard()
         self.start(native, guard, actions, bounds, "score")
         self.score, self._oracle, self.schedule = score, oracle, schedule
+        self.looks_ahead = hasattr(oracle, "predict_batch")
+
+    cdef tuple look_ahead(self, Batch batch):
+        actions = (<Actions>batch.actions).for_oracles()[:]
+        result = self._oracle.predict_batch(batch.for_python(), actions)
+        return to_shaped(result, "the result of oracle.predict_batch", (len(batch), len(actions))), 0
 
     def _act_by_epochs(self, NativeOracle snapshot):
         cdef shared_ptr[Oracle] twin
@@ -59,6 +65,7 @@ cdef class ScoreLearner(Learner):
         cdef Rounds rounds = batch.rounds()
         cdef Job job
         cdef Agent* agent = self.built()
+        _foreseen = self.foresee(batch, rounds)
         self.score.expected_losses(job, dereference(agent), rounds, doubles(result))
         self.run(job, rounds.size())
         return result

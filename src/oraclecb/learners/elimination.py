@@ -11,6 +11,7 @@ from oraclecb._action import ActionsLike
 from oraclecb._settings import Setting, integer, number, one_of
 from oraclecb.learners.policy import MixtureLearner, Plan, class_size, finite_class
 from oraclecb.learners.schedules import Part, Schedule, needed, optional_count, rate
+from oraclecb.oracles._base import Estimator
 from oraclecb.policies import FiniteClass
 from oraclecb.policies._base import ErmOracle
 
@@ -135,7 +136,8 @@ class ILOVETOCONBANDITS(_Soft):
 
     Args:
         actions: A count or a list of ids; None for those of a policy class.
-        oracle: A policy class, or a function `oracle(contexts, costs)` that returns a policy.
+        oracle: A policy class, a function `oracle(contexts, costs)` that returns a policy, or a
+            scikit-learn estimator.
         preset: As for `SoftPolicyElimination`; so are `horizon` and `delta`.
         class_size: |F|, for "lecture" and "theory" over a class that cannot be listed.
         step_cap: The most steps in one solve; by default 50 N.
@@ -151,7 +153,7 @@ class ILOVETOCONBANDITS(_Soft):
     def __init__(
         self,
         actions: ActionsLike | None,
-        oracle: ErmOracle,
+        oracle: ErmOracle | Estimator,
         *,
         preset: str = "default",
         horizon: int | None = None,

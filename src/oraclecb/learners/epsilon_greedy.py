@@ -16,7 +16,7 @@ from oraclecb.learners.schedules import (
     needed,
     rate,
 )
-from oraclecb.oracles import RegressionOracle
+from oraclecb.oracles._base import OracleLike
 from oraclecb.policies._base import ErmOracle
 
 
@@ -55,7 +55,7 @@ class EpsilonGreedy(Learner):
     def __init__(
         self,
         actions: ActionsLike | None,
-        oracle: RegressionOracle | ErmOracle | None = None,
+        oracle: OracleLike | ErmOracle | None = None,
         epsilon: ScheduleLike = "auto",
         *,
         preset: str = "default",

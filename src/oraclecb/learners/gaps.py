@@ -7,9 +7,11 @@ from typing import Any
 
 from oraclecb._action import ActionsLike
 from oraclecb._settings import Setting
+from oraclecb.estimators import EstimatorOracle
 from oraclecb.learners.regression import Exploration, RegressionLearner, automatic_gamma, is_hopeful
 from oraclecb.learners.schedules import Part, ScheduleLike, given_or
 from oraclecb.oracles import Oracle, RegressionOracle
+from oraclecb.oracles._base import OracleLike
 
 
 class _Gamma(RegressionLearner):
@@ -18,7 +20,7 @@ class _Gamma(RegressionLearner):
     def __init__(
         self,
         actions: ActionsLike | None,
-        oracle: RegressionOracle | None = None,
+        oracle: OracleLike | None = None,
         gamma: ScheduleLike = "auto",
         *,
         seed: int | None = None,
@@ -73,9 +75,8 @@ class FALCON(_Gamma):
         own = self._oracle
         self._act_by_epochs(copy.copy(own) if isinstance(own, Oracle) else None)
 
-    def _adopt(self, oracle: object) -> Any:
-        own = super()._adopt(oracle)
-        return own if isinstance(own, Oracle) else _HeldBack(own)
+    def _wrap(self, oracle: Any) -> Any:
+        return oracle if isinstance(oracle, Oracle) else _HeldBack(oracle)
 
     @property
     def oracle(self) -> Any:
@@ -103,10 +104,19 @@ class _HeldBack:
         self.oracle, self.predict = oracle, oracle.predict
         self.waiting: deque[tuple[Any, ...]] = deque()
         self.count = 0
+        if hasattr(oracle, "predict_batch"):
+            self.predict_batch = oracle.predict_batch
 
     def update(self, *outcome: Any) -> None:
         if (self.count + 1).bit_count() > 1:
             self.waiting.append(outcome)
+        elif isinstance(self.oracle, EstimatorOracle):
+            # One fit an epoch, on all the outcomes.
+            self.oracle._hold()
+            while self.waiting:
+                self.oracle.update(*self.waiting.popleft())
+            self.oracle.update(*outcome)
+            self.oracle._release(whole=True)
         else:
             # If the oracle raises, what it has not taken waits for the next try.
             while self.waiting:

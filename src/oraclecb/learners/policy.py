@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from oraclecb import _core
 from oraclecb._action import ActionsLike
+from oraclecb.estimators import EstimatorErm, is_estimator
 from oraclecb.learners.base import Learner, common_settings
 from oraclecb.learners.schedules import Schedule, optional_count
 from oraclecb.policies import Experts, FiniteClass, Tree, Trees
@@ -100,6 +101,7 @@ class MixtureLearner(_core.MixtureLearner, PolicyLearner):
     _as_oracle: ClassVar[bool] = False
 
     def _start(self, actions: Any, oracle: Any, seed: Any, bounds: Any, **settings: Any) -> None:
+        oracle = EstimatorErm(oracle) if is_estimator(oracle) else oracle
         offered = agreed_actions(actions, oracle)
         source: Any = oracle
         if isinstance(oracle, Experts):

@@ -1,11 +1,13 @@
 """The base of the learners that put an exploration rule over a regression oracle."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from oraclecb import _core
 from oraclecb._action import ActionsLike
 from oraclecb._settings import Setting
+from oraclecb.estimators import EstimatorOracle
 from oraclecb.learners.base import Learner, common_settings
 from oraclecb.learners.schedules import Part, Schedule
 from oraclecb.oracles._auto import Auto
@@ -32,15 +34,35 @@ class RegressionLearner(_core.ScoreLearner, Learner):
         settings = {
             "actions": None if offered is None else offered.given(),
             # A native oracle's state is part of the learner's.
-            "oracle": oracle._untrained() if isinstance(oracle, Oracle) else oracle,
+            "oracle": oracle._untrained()
+            if isinstance(oracle, Oracle)
+            else None
+            if oracle is None
+            else own,
             **exploration,
             **common_settings(seed, bounds),
         }
-        self._assemble(offered, settings["bounds"], own, *self._exploration(settings))
+        self._assemble(offered, settings["bounds"], self._wrap(own), *self._exploration(settings))
         self._keep(settings)
 
     def _adopt(self, oracle: object) -> Any:
         return Auto() if oracle is None else adopt(oracle)
+
+    def _wrap(self, oracle: Any) -> Any:
+        """What the engine calls in place of the learner's own oracle."""
+        return oracle
+
+    @contextlib.contextmanager
+    def _learning_many(self) -> Iterator[None]:
+        own = self._oracle
+        if not isinstance(own, EstimatorOracle):
+            yield
+            return
+        self._in_turn(own._hold)
+        try:
+            yield
+        finally:
+            self._in_turn(own._release)
 
     @property
     def oracle(self) -> Any:

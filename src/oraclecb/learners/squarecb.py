@@ -14,7 +14,8 @@ from oraclecb.learners.schedules import (
     needed,
     optional_count,
 )
-from oraclecb.oracles import ExponentialWeights, RegressionOracle
+from oraclecb.oracles import ExponentialWeights
+from oraclecb.oracles._base import OracleLike
 
 
 class SquareCB(RegressionLearner):
@@ -25,8 +26,8 @@ class SquareCB(RegressionLearner):
 
     Args:
         actions: A count or a list of ids; None if every call brings its own.
-        oracle: A native oracle, which is copied, or any object with `predict` and `update`.
-            By default `oracles.Auto()`.
+        oracle: A native oracle or a scikit-learn estimator, which is copied, or any object with
+            `predict` and `update`. By default `oracles.Auto()`.
         gamma: Larger is greedier. A number; a function of the round, counted from 1; "auto",
             which grows as sqrt(N t) over the oracle's observed error; or "theory".
         distribution: "inverse_gap", or "log_barrier" for 1 / (lambda + gamma * gap), with lambda
@@ -50,7 +51,7 @@ class SquareCB(RegressionLearner):
     def __init__(
         self,
         actions: ActionsLike | None,
-        oracle: RegressionOracle | None = None,
+        oracle: OracleLike | None = None,
         gamma: ScheduleLike = "auto",
         *,
         distribution: str = "inverse_gap",

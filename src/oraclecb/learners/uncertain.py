@@ -7,7 +7,8 @@ from oraclecb._action import ActionsLike
 from oraclecb._settings import Setting, integer
 from oraclecb.learners.regression import Exploration, RegressionLearner
 from oraclecb.learners.schedules import ScheduleLike, given_or
-from oraclecb.oracles import RegressionOracle, Ridge
+from oraclecb.oracles import Ridge
+from oraclecb.oracles._base import OracleLike
 
 
 class _Uncertain(RegressionLearner):
@@ -37,7 +38,7 @@ class LinUCB(_Uncertain):
     def __init__(
         self,
         actions: ActionsLike | None,
-        oracle: RegressionOracle | None = None,
+        oracle: OracleLike | None = None,
         alpha: ScheduleLike = "auto",
         *,
         seed: int | None = None,
@@ -65,7 +66,7 @@ class ThompsonSampling(_Uncertain):
     def __init__(
         self,
         actions: ActionsLike | None,
-        oracle: RegressionOracle | None = None,
+        oracle: OracleLike | None = None,
         alpha: ScheduleLike = "auto",
         *,
         samples: int = 128,

@@ -3,6 +3,7 @@
 from oraclecb._action import Action
 from oraclecb.oracles._auto import Auto
 from oraclecb.oracles._base import Oracle, RegressionOracle
+from oraclecb.oracles._compiled import Compiled
 from oraclecb.oracles._finite import ExponentialWeights
 from oraclecb.oracles._linear import SGD, Logistic, Ridge
 
@@ -10,6 +11,7 @@ __all__ = [
     "SGD",
     "Action",
     "Auto",
+    "Compiled",
     "ExponentialWeights",
     "Logistic",
     "Oracle",

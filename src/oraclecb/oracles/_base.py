@@ -1,7 +1,7 @@
 """What a regression oracle is, and how a learner takes one on."""
 
 import copy
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from oraclecb import _core
 from oraclecb._action import ActionsLike
 from oraclecb._settings import Configured
+from oraclecb.estimators import EstimatorOracle, is_estimator
 
 
 class RegressionOracle(Protocol):
     """Any object with these two methods serves as a learner's oracle.
 
+    If it has `predict_batch(contexts, actions)`, giving (n, N), batch calls use that once.
     `LinUCB` and `ThompsonSampling` also need `uncertainty(context, actions)`, which gives each
     prediction's standard error, were the outcomes' noise 1.
     """
@@ -40,10 +42,24 @@ class UncertainOracle(Oracle):
         return self._uncertainty(context, actions)
 
 
+class Estimator(Protocol):
+    """A scikit-learn regressor or classifier, or a pipeline that ends in one."""
+
+    def fit(self, inputs: Any, targets: Any, /) -> Any:
+        """Learn from all the rows."""
+
+
+OracleLike: TypeAlias = RegressionOracle | Estimator
+
+
 def adopt(oracle: object) -> Any:
-    """The oracle for a new learner: a copy of a native one, or the caller's own object."""
+    """The oracle for a new learner: a copy of a native one or an estimator, or the caller's own object."""
     if isinstance(oracle, Oracle):
         return copy.copy(oracle)
+    if isinstance(oracle, EstimatorOracle):
+        return copy.deepcopy(oracle)
+    if is_estimator(oracle):
+        return EstimatorOracle(oracle)
     if isinstance(oracle, type):
         raise TypeError(f"oracle must be an instance; did you mean {oracle.__name__}()?")
     for method in ("predict", "update"):

@@ -1,0 +1,126 @@
+"""Contexts and action features as the matrix that an estimator takes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oraclecb._contexts import is_sparse
+from oraclecb._plain import plain
+
+_HASHED_COLUMNS, _MOST_DENSE_CELLS, _MOST_PRODUCTS = 1024, 1 << 26, 1024
+
+
+class Vectorizer:
+    """Turns rows into numbers. Dicts and integers get one column for each key or category.
+
+    The columns are those seen when it is built or, for an estimator that learns row by row, hashes.
+    """
+
+    def __init__(self, rows: Sequence[Any], hashed: bool) -> None:
+        self._encoder: Any = None
+        self._dense = True
+        if all(map(_is_numeric, rows)):
+            return
+        from sklearn.feature_extraction import DictVectorizer, FeatureHasher
+
+        if hashed:
+            self._encoder = FeatureHasher(_HASHED_COLUMNS)
+        else:
+            self._encoder = DictVectorizer().fit([*map(_flat, rows), {"": 0}])
+            self._dense = len(rows) * len(self._encoder.feature_names_) <= _MOST_DENSE_CELLS
+
+    def __call__(self, rows: Sequence[Any]) -> Any:
+        if self._encoder is not None:
+            matrix = self._encoder.transform(map(_flat, rows))
+            return matrix.toarray() if self._dense else matrix
+        if is_sparse(rows[0]):
+            from scipy.sparse import vstack
+
+            matrix = vstack(rows, format="csr")
+            matrix.indices, matrix.indptr = (
+                a.astype(np.int32) for a in (matrix.indices, matrix.indptr)
+            )
+            return matrix
+        return np.asarray(rows, np.float64)
+
+
+class Inputs:
+    """What one model is shown: the context or, for a model that actions share, their pairing.
+
+    A pipeline that starts by encoding dicts or picking columns gets dicts or a pandas frame.
+    """
+
+    def __init__(
+        self, estimator: Any, contexts: Sequence[Any], features: Sequence[Any] | None
+    ) -> None:
+        first = type(estimator.steps[0][1]).__name__ if hasattr(estimator, "steps") else ""
+        self._as_dicts = first in ("DictVectorizer", "FeatureHasher")
+        named = any(isinstance(context, dict) for context in contexts)
+        self._columns: list[Any] | None = None
+        if first == "ColumnTransformer" and named:
+            self._columns = sorted(
+                {name for row in _merged(contexts, features) for name in row}, key=str
+            )
+        elif not self._as_dicts:
+            hashed = hasattr(estimator, "partial_fit")
+            self._contexts = Vectorizer(contexts, hashed)
+            self._features = None if features is None else Vectorizer(features, hashed)
+
+    def __call__(self, contexts: Sequence[Any], features: Sequence[Any] | None) -> Any:
+        if self._as_dicts:
+            return [_present(row) for row in _merged(contexts, features)]
+        if self._columns is not None:
+            import pandas as pd
+
+            return pd.DataFrame(_merged(contexts, features), columns=self._columns)
+        rows = self._contexts(contexts)
+        if self._features is None or features is None:
+            return rows
+        return _paired(rows, self._features(features))
+
+
+def _paired(contexts: Any, features: Any) -> Any:
+    """Both, and their products if few, without which a linear model would ignore the context."""
+    if is_sparse(contexts) or is_sparse(features):
+        from scipy.sparse import csr_array, hstack
+
+        return hstack([csr_array(contexts), csr_array(features)], format="csr")
+    parts: list[NDArray[Any]] = [contexts, features]
+    if contexts.shape[1] * features.shape[1] <= _MOST_PRODUCTS:
+        parts.append((contexts[:, :, None] * features[:, None, :]).reshape(len(contexts), -1))
+    return np.hstack(parts)
+
+
+def _is_numeric(row: Any) -> bool:
+    return (isinstance(row, np.ndarray) and row.size > 0) or is_sparse(row)
+
+
+def _merged(contexts: Sequence[Any], features: Sequence[Any] | None) -> list[dict[Any, Any]]:
+    rows = [row if isinstance(row, dict) else _flat(row) for row in contexts]
+    if features is None:
+        return rows
+    return [row | _flat({"action": own}) for row, own in zip(rows, features, strict=True)]
+
+
+def _present(row: dict[Any, Any]) -> dict[Any, Any]:
+    return {name: value for name, value in plain(row).items() if value is not None}
+
+
+def _flat(row: Any) -> dict[str, float]:
+    return dict(_items("", str(row) if isinstance(row, int | np.integer) else plain(row)))
+
+
+def _items(path: str, value: Any) -> Iterator[tuple[str, float]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _items(f"{path}.{name}" if path else name, item)
+    elif isinstance(value, list):
+        for place, item in enumerate(value):
+            yield from _items(path if isinstance(item, str) else f"{path}[{place}]", item)
+    elif isinstance(value, str):
+        yield f"{path}={value}", 1.0
+    elif value is not None and not math.isnan(value):
+        yield path, float(value)
