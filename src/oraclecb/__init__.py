@@ -1,6 +1,6 @@
 """Oracle-efficient contextual bandits on vectorised C++ kernels."""
 
-from oraclecb import estimators, kernels, oracles, policies
+from oraclecb import adapters, estimators, kernels, oracles, parallel, policies
 from oraclecb._config import __version__, get_include, set_threads, show_config
 from oraclecb._core import Decision, Decisions
 from oraclecb.learners.base import Learner, load
@@ -38,6 +38,7 @@ __all__ = [
     "SquareCB",
     "ThompsonSampling",
     "__version__",
+    "adapters",
     "compare",
     "estimators",
     "evaluate",
@@ -45,6 +46,7 @@ __all__ = [
     "kernels",
     "load",
     "oracles",
+    "parallel",
     "policies",
     "read_log",
     "replay",

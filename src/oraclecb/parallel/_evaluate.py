@@ -1,0 +1,133 @@
+"""Off-policy evaluation of a log in parts: each is summed where it lies, and the sums add up."""
+
+import copy
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from operator import add
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oraclecb import _core
+from oraclecb.learners.base import Learner
+from oraclecb.logs._evaluate import checked_level, policy_sums
+from oraclecb.logs._intervals import Estimate, Sums, estimate
+from oraclecb.logs._log import Log, usual_bounds
+from oraclecb.oracles import RegressionOracle
+from oraclecb.parallel._tasks import Task, Workers
+
+Policy: TypeAlias = Learner | Callable[[Log], ArrayLike]
+
+
+class _Summary(NamedTuple):
+    """One part's sums, and what decides whether they may be added to another's."""
+
+    sums: Sums
+    actions: tuple[int, int] | None
+    columns: str
+    bounds: tuple[float, float]
+    extremes: tuple[float, float]
+
+
+def evaluate(
+    policy: Policy,
+    parts: Iterable[Any],
+    *,
+    executor: Any = None,
+    method: str = "dr",
+    level: float = 0.95,
+    greedy: bool = False,
+    oracle: RegressionOracle | None = None,
+    allow_seen: bool = False,
+) -> Estimate:
+    """`oraclecb.evaluate` for a log in parts, which never have to meet in one process.
+
+    For "ips" and "snips" it equals the estimate from the whole log, up to rounding. For "dr" and
+    "dm" each part fits its own model of the outcomes, so prefer large parts.
+
+    Args:
+        policy: A learner, or a function from a part to its (n, N) probabilities.
+        parts: Each a `Log`, a function without arguments that loads one on the worker, or a Dask
+            future or delayed object of one. They must agree on the actions, and on any bounds that
+            they declare.
+        executor: As for `run_grid`.
+        method: This and the rest are as for `oraclecb.evaluate`.
+    """
+    level = checked_level(level)
+    if not isinstance(policy, Learner) and not callable(policy):
+        raise TypeError(
+            "policy must be a learner or a function from a part to its probabilities, "
+            f"not {type(policy).__name__}"
+        )
+    if not isinstance(parts, Iterable):
+        raise TypeError(f"parts must be a list of logs or loaders, not {type(parts).__name__}")
+    parts = list(parts)
+    workers = Workers(executor, parts)
+    # Every part must meet the same policy, even if the learner is being trained meanwhile.
+    frozen = workers.share(copy.deepcopy(policy) if isinstance(policy, Learner) else policy)
+    work = partial(_summarise, method, greedy, oracle, allow_seen)
+    results = workers.run(
+        Task(f"part {place} of the log", work, (frozen, workers.share(part)))
+        for place, part in enumerate(parts)
+    )
+    summaries = {place: each for place, each in enumerate(results) if each is not None}
+    if not summaries:
+        raise ValueError("the log has no events")
+    _check_agreement(summaries)
+    sums = reduce(add, (each.sums for each in summaries.values()))
+    return estimate(sums, method, level, _whole_bounds(summaries))
+
+
+def _summarise(
+    method: str, greedy: bool, oracle: Any, allow_seen: bool, policy: Policy, part: Any
+) -> _Summary | None:
+    log = part() if callable(part) else part
+    if not isinstance(log, Log):
+        raise TypeError(f"a part must be a Log, or load one, not {type(log).__name__}")
+    if len(log) == 0:
+        return None
+    # Threads would take turns at a shared learner.
+    scored = copy.deepcopy(policy) if isinstance(policy, Learner) else np.asarray(policy(log))
+    sums = policy_sums(scored, log, method, greedy, oracle, allow_seen)
+    columns = "losses" if log.reward is None else "rewards"
+    columns += " without probabilities" if log.probability is None else ""
+    outcomes = log._answers.outcome
+    extremes = float(outcomes.min()), float(outcomes.max())
+    return _Summary(sums, _actions_summed(scored, log), columns, log.bounds, extremes)
+
+
+def _actions_summed(policy: Any, log: Log) -> tuple[int, int] | None:
+    """The digests of the actions that the policy chose among; None if each event has its own."""
+    actions = (log._for_learner(policy) if isinstance(policy, Learner) else log)._batch.actions
+    if not isinstance(actions, _core.Actions):
+        return None
+    # An array may be wider than the positions that a part happens to show.
+    if not isinstance(policy, Learner) and policy.shape[1] > len(actions):
+        return _core.Actions(policy.shape[1]).digests()
+    return actions.digests()
+
+
+def _check_agreement(summaries: dict[int, _Summary]) -> None:
+    (first, model), *others = summaries.items()
+    for place, other in others:
+        if other.columns != model.columns:
+            raise ValueError(f"part {first} has {model.columns}, but part {place} {other.columns}")
+        if other.actions != model.actions:
+            raise ValueError(
+                f"parts {first} and {place} have different actions; give every part the same "
+                "`actions`, or give every part `offered` if they change"
+            )
+
+
+def _whole_bounds(summaries: dict[int, _Summary]) -> tuple[float, float]:
+    """The bounds that all parts have, or else those that the whole log would have inferred."""
+    first_with: dict[tuple[float, float], int] = {}
+    for place, each in summaries.items():
+        first_with.setdefault(each.bounds, place)
+    if len(first_with) == 1:
+        return next(iter(first_with))
+    if all(each.bounds == usual_bounds(each.extremes) for each in summaries.values()):
+        return usual_bounds([each.extremes for each in summaries.values()])
+    shown = ", ".join(f"{bounds} in part {place}" for bounds, place in list(first_with.items())[:3])
+    raise ValueError(f"the parts have different bounds ({shown}); give them all the same `bounds`")
