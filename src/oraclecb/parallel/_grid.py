@@ -96,7 +96,7 @@ def _actions_of(data: Mapping[str, Any]) -> ActionsLike:
         return actions
     for kind in "losses", "rewards", "mask":
         if data.get(kind) is not None and (shape := np.shape(data[kind])):
-            return shape[-1]
+            return int(shape[-1])
     if data.get("labels") is None:
         raise TypeError("a data set needs one of labels, losses and rewards")
     return actions_seen(_ids(data["labels"]))

@@ -27,7 +27,8 @@ class Workers:
             executor = executor.get_executor()
         if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
             raise TypeError(f"executor must be an executor or a Dask client, not {executor!r}")
-        self._executor, self._client = executor, _dask.client_behind(executor)
+        self._executor: Any = executor
+        self._client = _dask.client_behind(executor)
         if future is not None and self._client is None:
             raise TypeError("Dask futures need their own client as the executor")
 
