@@ -1,0 +1,1 @@
+"""The adapters, inside the real libraries."""
