@@ -39,7 +39,8 @@ cdef class CompiledOracle(NativeOracle):
     def _from_capsule(self, capsule):
         if not PyCapsule_IsValid(capsule, OCB_ORACLE_CAPSULE):
             raise TypeError(f"expected a capsule named {OCB_ORACLE_CAPSULE.decode()}: {capsule!r}")
-        self.start(compiled_oracle((<ocb_oracle*>PyCapsule_GetPointer(capsule, OCB_ORACLE_CAPSULE))[0]))
+        cdef ocb_oracle* plug_in = <ocb_oracle*>PyCapsule_GetPointer(capsule, OCB_ORACLE_CAPSULE)
+        self.start(compiled_oracle(plug_in[0]))
 
     def _from_addresses(self, uintptr_t predict, uintptr_t update, uintptr_t state):
         cdef ocb_oracle plug_in

@@ -48,6 +48,15 @@ cdef object deliver(cnp.ndarray result, object out):
     return out
 
 
+cdef inline bint is_same_view(cnp.ndarray out, cnp.ndarray values) noexcept:
+    """For a contiguous `out` of the same shape. A foreign array gives a new view each time."""
+    return (
+        cnp.PyArray_DATA(out) == cnp.PyArray_DATA(values)
+        and cnp.PyArray_TYPE(values) == cnp.NPY_DOUBLE
+        and cnp.PyArray_ISCARRAY_RO(values)
+    )
+
+
 def inverse_gap(predictions, gamma, *, mask=None, out=None):
     """SquareCB's distribution over the last axis of `predictions`, as float64.
 
@@ -62,7 +71,7 @@ def inverse_gap(predictions, gamma, *, mask=None, out=None):
     cdef bint precious = out is not None
     if precious:
         result = to_out(out, np.shape(losses))
-        overlaps = result is not losses and np.may_share_memory(result, losses)
+        overlaps = not is_same_view(result, losses) and np.may_share_memory(result, losses)
         if overlaps or not cnp.PyArray_ISCARRAY(result):
             result[...] = inverse_gap(losses, gamma, mask=mask)
             return out
