@@ -87,6 +87,13 @@ def over_averages(kind, **traits):
     return Case(name, build, integers, long_run=SHORT_RUN, in_python=True, **RAW, **traits)
 
 
+def over_an_estimator(actions, **common):
+    # Imported here, so that the battery's other processes start without scikit-learn.
+    from tests.battery.estimator import HalfMeans
+
+    return SquareCB(actions, HalfMeans(), **common)
+
+
 def on_real_inputs(oracle):
     """The cases of an oracle on dicts, on sparse rows, and on actions with features."""
 
@@ -118,6 +125,7 @@ CASES = [
     Case("SquareCB-forgetful-Logistic", square(oracle=Logistic(half_life=2000))),
     Case("SquareCB-raw-Ridge", square(oracle=Ridge(standardize=False), gamma=30), **RAW),
     over_averages(SquareCB),
+    Case("SquareCB-estimator", over_an_estimator, long_run=SHORT_RUN, in_python=True, **RAW),
     over(SquareCB, classes.table_predictors),
     over(SquareCB, classes.linear_predictors),
     over(SquareCB, classes.python_predictors),

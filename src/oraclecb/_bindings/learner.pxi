@@ -111,7 +111,7 @@ cdef class Learner:
         return 0
 
     cdef tuple look_ahead(self, Batch batch):
-        """One call of Python code for the whole batch: its (n, k) result and its model's version."""
+        """One call of Python code for the whole batch: an (n, k) result, and a model version."""
         return None
 
     cdef cnp.ndarray foresee(self, Batch batch, Rounds& rounds):
@@ -126,7 +126,8 @@ cdef class Learner:
             values, version = self.look_ahead(batch)
         finally:
             self.guard.leave()
-        values = np.ascontiguousarray(values, np.float64)
+        # A copy, since the oracle may reuse its array while another thread has a turn.
+        values = np.array(values, np.float64, order="C")
         rounds.use_foresight(doubles(values), values.shape[1], version)
         return values
 

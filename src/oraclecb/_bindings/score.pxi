@@ -38,7 +38,13 @@ cdef class ScoreLearner(Learner):
     cdef tuple look_ahead(self, Batch batch):
         actions = (<Actions>batch.actions).for_oracles()[:]
         result = self._oracle.predict_batch(batch.for_python(), actions)
-        return to_shaped(result, "the result of oracle.predict_batch", (len(batch), len(actions))), 0
+        name = "the result of oracle.predict_batch"
+        losses = to_shaped(result, name, (len(batch), len(actions)))
+        # Checked before any row is drawn, so that a refusal leaves the random state alone.
+        finite = np.isfinite(losses).all(axis=1)
+        if not finite.all():
+            raise ValueError(f"{name} (row {finite.argmin()}) is not finite")
+        return losses, 0
 
     def _act_by_epochs(self, NativeOracle snapshot):
         cdef shared_ptr[Oracle] twin

@@ -80,7 +80,10 @@ def fitted(estimator: Any, inputs: Any, targets: NDArray[Any], weights: NDArray[
     try:
         model = unfitted(estimator).fit(inputs, targets, **options)
         model.predict(take(inputs, np.arange(1)))
-    except ValueError:
+    except ValueError as error:
+        # More rows would not mend a wrong setting. scikit-learn's error for one is a TypeError too.
+        if isinstance(error, TypeError):
+            raise
         scarce_class = is_classifier(estimator) and counts.min() < 10
         if len(targets) >= _ENOUGH_ROWS and not scarce_class:
             raise

@@ -51,35 +51,76 @@ class Inputs:
     """What one model is shown: the context or, for a model that actions share, their pairing.
 
     A pipeline that starts by encoding dicts or picking columns gets dicts or a pandas frame.
+
+    Attributes:
+        as_given: Whether a vector reaches the model unchanged.
     """
 
     def __init__(
         self, estimator: Any, contexts: Sequence[Any], features: Sequence[Any] | None
     ) -> None:
-        first = type(estimator.steps[0][1]).__name__ if hasattr(estimator, "steps") else ""
+        first, hashed = _first_step(estimator), hasattr(estimator, "partial_fit")
         self._as_dicts = first in ("DictVectorizer", "FeatureHasher")
-        named = any(isinstance(context, dict) for context in contexts)
-        self._columns: list[Any] | None = None
-        if first == "ColumnTransformer" and named:
-            self._columns = sorted(
-                {name for row in _merged(contexts, features) for name in row}, key=str
-            )
+        self._dtypes: dict[Any, Any] | None = None
+        self._crossed: Vectorizer | None = None
+        self.as_given = False
+        if first == "ColumnTransformer" and any(isinstance(row, dict) for row in contexts):
+            # Fixed now, since a batch with missing values would suggest others.
+            dtypes = _frame(contexts, features).dtypes.items()
+            self._dtypes = {name: float if kind.kind in "biu" else kind for name, kind in dtypes}
+        elif hashed and features is not None and _needs_hashed_products(contexts[0], features[0]):
+            self._crossed = Vectorizer([{}], hashed)
         elif not self._as_dicts:
-            hashed = hasattr(estimator, "partial_fit")
             self._contexts = Vectorizer(contexts, hashed)
             self._features = None if features is None else Vectorizer(features, hashed)
+            self.as_given = features is None and isinstance(contexts[0], np.ndarray)
 
     def __call__(self, contexts: Sequence[Any], features: Sequence[Any] | None) -> Any:
         if self._as_dicts:
             return [_present(row) for row in _merged(contexts, features)]
-        if self._columns is not None:
-            import pandas as pd
-
-            return pd.DataFrame(_merged(contexts, features), columns=self._columns)
+        if self._dtypes is not None:
+            return _frame(contexts, features, list(self._dtypes)).astype(self._dtypes)
+        if self._crossed is not None and features is not None:
+            return self._crossed(list(map(_crossed, contexts, features)))
         rows = self._contexts(contexts)
         if self._features is None or features is None:
             return rows
         return _paired(rows, self._features(features))
+
+
+def form(row: Any) -> Any:
+    """What all the rows of one model must have in common: a shape, or None for named features."""
+    return row.shape if _is_numeric(row) else None
+
+
+def _first_step(estimator: Any) -> str:
+    while hasattr(estimator, "steps"):
+        estimator = estimator.steps[0][1]
+    return type(estimator).__name__
+
+
+def _frame(
+    contexts: Sequence[Any], features: Sequence[Any] | None, columns: list[Any] | None = None
+) -> Any:
+    import pandas as pd
+
+    rows = [
+        {name: np.nan if value is None else value for name, value in row.items()}
+        for row in _merged(contexts, features)
+    ]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _needs_hashed_products(context: Any, features: Any) -> bool:
+    """Hashed columns are too many to multiply, so their products are formed by name."""
+    return not is_sparse(context) and not (_is_numeric(context) and _is_numeric(features))
+
+
+def _crossed(context: Any, features: Any) -> dict[str, float]:
+    left, right = _flat(context), _flat({"action": features})
+    if len(left) * len(right) > _MOST_PRODUCTS:
+        return left | right
+    return left | right | {f"{a}*{b}": x * y for a, x in left.items() for b, y in right.items()}
 
 
 def _paired(contexts: Any, features: Any) -> Any:

@@ -1,13 +1,15 @@
 """An estimator as a regression oracle."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oraclecb.estimators._fitting import even_draws, fitted, is_classifier, unfitted, weighted
-from oraclecb.estimators._inputs import Inputs
+from oraclecb.estimators._fitting import unfitted
+from oraclecb.estimators._inputs import form
+from oraclecb.estimators._model import Model
 
 _SHARED = None  # the key of the model that actions with features share
 
@@ -27,7 +29,8 @@ class EstimatorOracle:
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = unfitted(estimator)
-        self._fits: dict[Any, _Fit] = {}
+        self._fits: dict[Any, Model] = {}
+        self._action_form: Any = None
         self._holds = 0
 
     @property
@@ -38,12 +41,23 @@ class EstimatorOracle:
     def predict(self, context: Any, actions: Sequence[Any]) -> NDArray[np.float64]:
         """Each action's predicted loss: (N,)."""
         contexts: Any = context[None] if isinstance(context, np.ndarray) else [context]
+        # The usual round, kept lean: each action has a regressor that takes the vector.
+        calls = []
+        for action in actions:
+            fit = self._fits.get(action)
+            if fit is None or fit.direct is None or getattr(action, "features", None) is not None:
+                break
+            calls.append(fit.direct)
+        else:
+            return np.array([call(contexts).item() for call in calls])
         losses: NDArray[np.float64] = self.predict_batch(contexts, actions)[0]
         return losses
 
     def predict_batch(self, contexts: Sequence[Any], actions: Sequence[Any]) -> NDArray[np.float64]:
         """The same for n contexts, with one call of each model: (n, N)."""
         losses = np.empty((len(contexts), len(actions)))
+        if losses.size == 0:
+            return losses
         described = [at for at, action in enumerate(actions) if _key(action) is _SHARED]
         for at, action in enumerate(actions):
             fit = self._fits.get(_key(action))
@@ -51,6 +65,7 @@ class EstimatorOracle:
                 0.5 if fit is None or _key(action) is _SHARED else fit.predict(contexts, None)
             )
         if described and _SHARED in self._fits:
+            self._check(actions[described[0]].features)
             features = [actions[at].features for at in described] * len(contexts)
             repeated = [context for context in contexts for _ in described]
             shared = np.broadcast_to(self._fits[_SHARED].predict(repeated, features), len(features))
@@ -59,24 +74,53 @@ class EstimatorOracle:
 
     def update(self, context: Any, action: Any, loss: float, weight: float = 1.0) -> None:
         """Learn one outcome."""
+        features = getattr(action, "features", None)
+        fit = (self._fits.get(action) if features is None else None) or self._admit(action)
+        fit.add(context, features, loss, weight, self._holds == 0)
+
+    def _check(self, features: Any) -> None:
+        """One action of another form among the kept outcomes would fail every later fit."""
+        if form(features) != self._action_form:
+            given, known = _described(form(features)), _described(self._action_form)
+            raise ValueError(f"actions have {given}, but earlier ones had {known}")
+
+    def _admit(self, action: Any) -> Model:
+        """Check an action, and return the model that learns its outcomes."""
         key = _key(action)
-        fit = self._fits.get(key) or self._fits.setdefault(key, _Fit(self.estimator))
-        fit.rows.append((context, action.features if key is _SHARED else None, loss, weight))
-        if self._holds == 0:
-            try:
-                fit.catch_up()
-            except BaseException:
-                fit.rows.pop()
-                raise
+        if key is _SHARED:
+            if key not in self._fits:
+                self._action_form = form(action.features)
+            self._check(action.features)
+        return self._fits.get(key) or self._fits.setdefault(key, Model(self.estimator))
 
     def _hold(self) -> None:
         """Outcomes are only collected until `_release`, and then reach each model together."""
         self._holds += 1
 
-    def _release(self, whole: bool = False) -> None:
+    def _release(self) -> None:
         self._holds -= 1
-        for fit in self._fits.values() if self._holds == 0 or whole else ():
-            fit.catch_up(whole)
+        if self._holds == 0:
+            for fit in self._fits.values():
+                fit.catch_up()
+
+    def _end_epoch(self, waiting: deque[tuple[Any, ...]], last: tuple[Any, ...]) -> None:
+        """Take these outcomes, and fit each model once. After a failure, `last` is left out."""
+        self._hold()
+        try:
+            while waiting:
+                self.update(*waiting.popleft())
+            own = self._admit(last[1])
+            for fit in self._fits.values():
+                if fit is not own:
+                    fit.catch_up(whole=True)
+            self.update(*last)
+        finally:
+            self._holds -= 1
+        own.catch_up_or_retract(whole=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Nobody would release a copy that was made during another thread's batch.
+        return self.__dict__ | {"_holds": 0}
 
     def __repr__(self) -> str:
         return f"EstimatorOracle({self.estimator!r})"
@@ -86,60 +130,5 @@ def _key(action: Any) -> Any:
     return getattr(action, "id", action) if getattr(action, "features", None) is None else _SHARED
 
 
-class _Fit:
-    """One clone, and the outcomes that it may still need."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.model: Any = None
-        self.rows: list[tuple[Any, Any, float, float]] = []
-        self._estimator, self._classifies = estimator, is_classifier(estimator)
-        self._online = hasattr(estimator, "partial_fit")
-        self._inputs: Any = None
-        self._learned, self._mean = 0, 0.5
-
-    def predict(self, contexts: Sequence[Any], features: Sequence[Any] | None) -> Any:
-        if self.model is None:
-            return self._mean
-        inputs = self._inputs(contexts, features)
-        if not self._classifies:
-            return self.model.predict(inputs)
-        if hasattr(self.model, "predict_proba"):
-            # Naive Bayes gives NaN until it has seen both classes vary.
-            with np.errstate(all="ignore"):
-                return np.nan_to_num(self.model.predict_proba(inputs)[:, -1], nan=self._mean)
-        if hasattr(self.model, "decision_function"):
-            return (1 + np.tanh(self.model.decision_function(inputs))) / 2
-        return self.model.predict(inputs)
-
-    def catch_up(self, whole: bool = False) -> None:
-        """Learn what is due: up to the last epoch's end or, if `whole`, everything."""
-        count = len(self.rows) if whole or self._online else self._learned
-        while count + count // 4 < len(self.rows):
-            count += count // 4 + 1
-        if count == (0 if self._online else self._learned):
-            return
-        contexts, described, outcomes, counts = zip(*self.rows[:count], strict=True)
-        features = None if described[0] is None else described
-        losses, weights = np.array(outcomes), np.array(counts)
-        # A loss between 0 and 1 is class 1 with that chance.
-        draws = even_draws(self._learned if self._online else 0, count)
-        targets = (losses > draws).astype(np.int64) if self._classifies else losses
-        if self._online:
-            self._step(contexts, features, targets, weights)
-            self.rows, self._learned = [], self._learned + count
-            return
-        inputs = Inputs(self._estimator, contexts, features)
-        model = fitted(self._estimator, inputs(contexts, features), targets, weights)
-        self.model, self._inputs, self._learned = model, inputs, count
-        self._mean = float((losses @ weights + 0.5) / (weights.sum() + 1))
-
-    def _step(
-        self, contexts: Any, features: Any, targets: NDArray[Any], weights: NDArray[Any]
-    ) -> None:
-        inputs = self._inputs or Inputs(self._estimator, contexts, features)
-        model = unfitted(self._estimator) if self.model is None else self.model
-        rows, targets, options = weighted(model, inputs(contexts, features), targets, weights)
-        model.partial_fit(
-            rows, targets, **options, **({"classes": [0, 1]} if self._classifies else {})
-        )
-        self.model, self._inputs = model, inputs
+def _described(shape: Any) -> str:
+    return "named features" if shape is None else f"{shape[-1]} features"

@@ -108,15 +108,13 @@ class _HeldBack:
             self.predict_batch = oracle.predict_batch
 
     def update(self, *outcome: Any) -> None:
+        if isinstance(self.oracle, EstimatorOracle):
+            # Refused now, or else it would block every later epoch's end.
+            self.oracle._admit(outcome[1])
         if (self.count + 1).bit_count() > 1:
             self.waiting.append(outcome)
         elif isinstance(self.oracle, EstimatorOracle):
-            # One fit an epoch, on all the outcomes.
-            self.oracle._hold()
-            while self.waiting:
-                self.oracle.update(*self.waiting.popleft())
-            self.oracle.update(*outcome)
-            self.oracle._release(whole=True)
+            self.oracle._end_epoch(self.waiting, outcome)
         else:
             # If the oracle raises, what it has not taken waits for the next try.
             while self.waiting:

@@ -31,14 +31,11 @@ class RegressionLearner(_core.ScoreLearner, Learner):
     def _start(self, actions: Any, oracle: Any, seed: Any, bounds: Any, **exploration: Any) -> None:
         offered = None if actions is None else _core.Actions(actions)
         own = self._adopt(oracle)
+        # A native oracle's state is part of the learner's.
+        stored = own._untrained() if isinstance(own, Oracle) else own
         settings = {
             "actions": None if offered is None else offered.given(),
-            # A native oracle's state is part of the learner's.
-            "oracle": oracle._untrained()
-            if isinstance(oracle, Oracle)
-            else None
-            if oracle is None
-            else own,
+            "oracle": None if oracle is None else stored,
             **exploration,
             **common_settings(seed, bounds),
         }

@@ -53,7 +53,7 @@ OracleLike: TypeAlias = RegressionOracle | Estimator
 
 
 def adopt(oracle: object) -> Any:
-    """The oracle for a new learner: a copy of a native one or an estimator, or the caller's own object."""
+    """A new learner's oracle: a copy of a native one or an estimator, or the caller's object."""
     if isinstance(oracle, Oracle):
         return copy.copy(oracle)
     if isinstance(oracle, EstimatorOracle):

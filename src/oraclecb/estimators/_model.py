@@ -1,0 +1,108 @@
+"""One of a regression oracle's clones: when it is fitted, and how it gives losses."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oraclecb.estimators._fitting import even_draws, fitted, is_classifier, unfitted, weighted
+from oraclecb.estimators._inputs import Inputs
+
+
+class Model:
+    """One clone, and the outcomes that it may still need.
+
+    Attributes:
+        direct: The clone's `predict`, if it takes vectors as they are and gives losses.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.model: Any = None
+        self.direct: Callable[[Any], Any] | None = None
+        self._rows: list[tuple[Any, Any, float, float]] = []
+        self._estimator, self._classifies = estimator, is_classifier(estimator)
+        self._online = hasattr(estimator, "partial_fit")
+        self._inputs: Any = None
+        self._learned, self._mean = 0, 0.5
+
+    def predict(self, contexts: Sequence[Any], features: Sequence[Any] | None) -> Any:
+        if self.model is None:
+            return self._mean
+        inputs = self._inputs(contexts, features)
+        if not self._classifies:
+            return self.model.predict(inputs)
+        if hasattr(self.model, "predict_proba"):
+            # Naive Bayes gives NaN until it has seen both classes vary.
+            with np.errstate(all="ignore"):
+                return np.nan_to_num(self.model.predict_proba(inputs)[:, -1], nan=self._mean)
+        if hasattr(self.model, "decision_function"):
+            return (1 + np.tanh(self.model.decision_function(inputs))) / 2
+        return self.model.predict(inputs)
+
+    def add(self, context: Any, features: Any, loss: float, weight: float, at_once: bool) -> None:
+        """Take one outcome and, if `at_once`, learn what is due."""
+        if self._online and at_once and self.direct and weight == 1 and not self._rows:
+            target = np.empty(1)  # quicker than converting a list
+            target[0] = loss
+            self.model.partial_fit(context[None], target)
+            return
+        self._rows.append((context, features, loss, weight))
+        if at_once and (self._online or len(self._rows) >= _epoch_end(self._learned)):
+            self.catch_up_or_retract()
+
+    def catch_up_or_retract(self, whole: bool = False) -> None:
+        """As `catch_up`, but a failure takes the last outcome back, to be sent again."""
+        try:
+            self.catch_up(whole)
+        except BaseException:
+            del self._rows[-1:]
+            raise
+
+    def catch_up(self, whole: bool = False) -> None:
+        """Learn what is due: up to the last epoch's end or, if `whole`, everything."""
+        count = len(self._rows) if whole or self._online else self._learned
+        while _epoch_end(count) <= len(self._rows):
+            count = _epoch_end(count)
+        if count == (0 if self._online else self._learned):
+            return
+        contexts, described, outcomes, counts = zip(*self._rows[:count], strict=True)
+        features = None if described[0] is None else described
+        losses, weights = np.array(outcomes), np.array(counts)
+        # A loss between 0 and 1 is class 1 with that chance.
+        draws = even_draws(self._learned if self._online else 0, count)
+        targets = (losses > draws).astype(np.int64) if self._classifies else losses
+        if self._online:
+            try:
+                self._step(contexts, features, targets, weights)
+            except ValueError:
+                # Kept, rows that the estimator refuses would fail every later step.
+                self._rows = []
+                raise
+            self._rows, self._learned = [], self._learned + count
+            return
+        inputs = Inputs(self._estimator, contexts, features)
+        model = fitted(self._estimator, inputs(contexts, features), targets, weights)
+        self._use(model, inputs)
+        self._learned = count
+        self._mean = float((losses @ weights + 0.5) / (weights.sum() + 1))
+
+    def _step(
+        self, contexts: Any, features: Any, targets: NDArray[Any], weights: NDArray[Any]
+    ) -> None:
+        inputs = self._inputs or Inputs(self._estimator, contexts, features)
+        model = unfitted(self._estimator) if self.model is None else self.model
+        rows, targets, options = weighted(model, inputs(contexts, features), targets, weights)
+        model.partial_fit(
+            rows, targets, **options, **({"classes": [0, 1]} if self._classifies else {})
+        )
+        self._use(model, inputs)
+
+    def _use(self, model: Any, inputs: Inputs) -> None:
+        self.model, self._inputs = model, inputs
+        is_direct = model is not None and inputs.as_given and not self._classifies
+        self.direct = model.predict if is_direct else None
+
+
+def _epoch_end(learned: int) -> int:
+    return learned + learned // 4 + 1
