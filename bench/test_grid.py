@@ -18,7 +18,7 @@ pytestmark = [
 
 GRID = Comparison("A grid on two workers", {"one worker": 1.7}, "round")
 LEARNERS = {"SquareCB": ocb.SquareCB, "FastCB": ocb.FastCB}
-ROUNDS, FEATURES, ACTIONS, SEEDS = 200_000, 32, 10, 2
+ROUNDS, FEATURES, ACTIONS, SEEDS = 600_000, 32, 10, 2
 
 
 def linear_labels(seed, rounds=ROUNDS):

@@ -11,31 +11,39 @@ from oraclecb import _core
 
 
 class _ProcessLimits:
-    """The limits that bind a whole process. The first task sets them, and the last lifts them."""
+    """The limits that bind a whole process, whose threads may enter and leave in any order."""
 
     def __init__(self) -> None:
-        self._forget_tasks()
-        os.register_at_fork(after_in_child=self._forget_tasks)
+        self._forget_holders()
+        os.register_at_fork(after_in_child=self._forget_holders)
 
-    def _forget_tasks(self) -> None:
-        self._lock, self._tasks, self._undo = threading.Lock(), 0, ExitStack()
+    def _forget_holders(self) -> None:
+        self._count_lock, self._blas_lock, self._holders = threading.Lock(), threading.Lock(), 0
 
     @contextmanager
-    def held(self, pools: Any) -> Iterator[None]:
-        with self._lock:
-            if not self._tasks:
-                self._undo.callback(_core.set_threads, _core.threads())
+    def engine(self) -> Iterator[None]:
+        """The first to enter sets the limit, and the last to leave lifts it."""
+        with self._count_lock:
+            if not self._holders:
+                self._threads_before = _core.threads()
                 _core.set_threads(1)
-                if pools is not None:
-                    self._undo.enter_context(pools.select(user_api="blas").limit(limits=1))
-            self._tasks += 1
+            self._holders += 1
         try:
             yield
         finally:
-            with self._lock:
-                self._tasks -= 1
-                if not self._tasks:
-                    self._undo.close()
+            with self._count_lock:
+                self._holders -= 1
+                if not self._holders:
+                    _core.set_threads(self._threads_before)
+
+    @contextmanager
+    def blas(self, pools: Any) -> Iterator[None]:
+        """One holder at a time, since threadpoolctl lets only the thread that set it lift it."""
+        with ExitStack() as undo:
+            if self._blas_lock.acquire(blocking=False):
+                undo.callback(self._blas_lock.release)
+                undo.enter_context(pools.select(user_api="blas").limit(limits=1))
+            yield
 
 
 _PROCESS_LIMITS = _ProcessLimits()
@@ -44,11 +52,11 @@ _PROCESS_LIMITS = _ProcessLimits()
 @contextmanager
 def one_core() -> Iterator[None]:
     """Limit the engine to one thread, and BLAS and OpenMP too if threadpoolctl is installed."""
-    pools = _loaded_pools()
-    with _PROCESS_LIMITS.held(pools), ExitStack() as own:
-        # OpenMP keeps a limit for each calling thread.
-        if pools is not None:
-            own.enter_context(pools.select(user_api="openmp").limit(limits=1))
+    with _PROCESS_LIMITS.engine(), ExitStack() as undo:
+        if (pools := _loaded_pools()) is not None:
+            undo.enter_context(_PROCESS_LIMITS.blas(pools))
+            # OpenMP keeps a limit for each calling thread.
+            undo.enter_context(pools.select(user_api="openmp").limit(limits=1))
         yield
 
 

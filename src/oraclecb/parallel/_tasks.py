@@ -39,7 +39,9 @@ class Workers:
     def run(self, tasks: Iterable[Task]) -> list[Any]:
         """Each task's result. The first failure cancels the rest, and is raised with its name."""
         if self._executor is not None:
-            return self._run_on_executor(tasks)
+            # The workers may be threads here, whose limits must last from the first to the last.
+            with one_core():
+                return self._run_on_executor(tasks)
         results = []
         for name, work, inputs in tasks:
             with _named(name):
