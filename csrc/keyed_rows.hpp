@@ -37,6 +37,7 @@ class KeyedRows {
   size_t open_size() const { return open_.size(); }
   void end_row();
   void discard_row() { open_.clear(); }
+  void clear() { ends_.clear(), keys_.clear(), values_.clear(), open_.clear(), spare_.clear(); }
   void add_row_of(const KeyedRows& other, size_t at) {
     const Features row = other[at];
     for (size_t i = 0; i < row.size; ++i) add(row.keys[i], row.values[i]);

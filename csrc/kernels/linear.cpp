@@ -172,23 +172,41 @@ double least_squares_step(Factors<T> factors, T* weights, const T* z, double tar
   return fold(leverage, kAdd)[0];
 }
 
-void gradient_step(float* weights, float* rates, const float* z, size_t stride, double target,
-                   double weight, float decay) {
+OCB_INLINE void step_rows(float* weights, float* rates, ScaledRows rows, const float* z,
+                          size_t stride, double target, double weight, float decay) {
+  const auto for_cells = [&](auto step) __attribute__((always_inline)) {
+    for (size_t r = 0; r < rows.count; ++r) {
+      const size_t start = rows.rows[r] * stride;
+      const float scale = rows.scales[r];
+      for (size_t at = 0; at < stride; at += kLanes<float>) step(start + at, scale * load(z + at));
+    }
+  };
   const auto importance = static_cast<float>(weight);
   F32 prediction{}, reach{};
-  for (size_t at = 0; at < stride; at += kLanes<float>) {
-    const F32 features = load(z + at);
+  for_cells([&](size_t at, F32 features) __attribute__((always_inline)) {
     prediction = fma(load(weights + at), features, prediction);
     reach = fma(load(rates + at), features * features, reach);
-  }
+  });
   // The gradient is taken at the end of the step, so no rate or weight can overshoot the target.
   const F32 step = (static_cast<float>(target) - fold(prediction, kAdd)) *
                    (importance / (1.0f + importance * fold(reach, kAdd)));
-  for (size_t at = 0; at < stride; at += kLanes<float>) {
-    const F32 rate = load(rates + at), direction = rate * load(z + at);
+  for_cells([&](size_t at, F32 features) __attribute__((always_inline)) {
+    const F32 rate = load(rates + at), direction = rate * features;
     store(weights + at, fma(step, direction, load(weights + at)));
     store(rates + at, rate / sqrt(fma(importance * decay * direction, direction, splat(1.0f))));
-  }
+  });
+}
+
+void gradient_step(float* weights, float* rates, const float* z, size_t stride, double target,
+                   double weight, float decay) {
+  constexpr uint32_t kFirst = 0;
+  constexpr float kWhole = 1;
+  step_rows(weights, rates, {&kFirst, &kWhole, 1}, z, stride, target, weight, decay);
+}
+
+void product_step(float* weights, float* rates, ScaledRows rows, const float* z, size_t stride,
+                  double target, double weight, float decay) {
+  step_rows(weights, rates, rows, z, stride, target, weight, decay);
 }
 
 double squared_reach(const float* rates, const float* z, size_t stride) {
@@ -207,6 +225,6 @@ constexpr LinearKernelsOf<T> kKernelsOf = {standardize<T>, predict<T>, dots<T>, 
 }  // namespace
 
 const LinearKernels linear_kernels = {kKernelsOf<float>, kKernelsOf<double>, add_deviations,
-                                      gradient_step, squared_reach};
+                                      gradient_step,     product_step,       squared_reach};
 
 }  // namespace ocb::OCB_PATH

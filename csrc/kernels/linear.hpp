@@ -46,6 +46,12 @@ struct LinearKernelsOf {
                                double weight, T* scratch);
 };
 
+struct ScaledRows {
+  const uint32_t* rows;
+  const float* scales;
+  size_t count;
+};
+
 struct LinearKernels {
   LinearKernelsOf<float> narrow;
   LinearKernelsOf<double> wide;
@@ -54,6 +60,9 @@ struct LinearKernels {
   // One implicit gradient step with a rate for each feature, which then decays as in AdaGrad.
   void (*gradient_step)(float* weights, float* rates, const float* z, size_t stride, double target,
                         double weight, float decay);
+  // The same for some rows of a matrix, where a row's features are z times its scale.
+  void (*product_step)(float* weights, float* rates, ScaledRows rows, const float* z, size_t stride,
+                       double target, double weight, float decay);
   // The sum of (rate * z)^2.
   double (*squared_reach)(const float* rates, const float* z, size_t stride);
 

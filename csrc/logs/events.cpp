@@ -49,8 +49,10 @@ void Events::add_actions(std::string_view text, const std::vector<Span>& spans,
   set_of_event.push_back(entry->second);
   if (!is_new) return;
   set_spans.push_back(spans);
-  sets.emplace_back();
-  for (size_t a = 0; a < spans.size(); ++a) encode(a, sets.back());
+  // A copy allocates each of its arrays once, at its final size.
+  open_set_.clear();
+  for (size_t a = 0; a < spans.size(); ++a) encode(a, open_set_);
+  sets.push_back(open_set_);
 }
 
 bool parse_number(std::string_view text, double& value) {

@@ -55,6 +55,7 @@ struct Events {
 
  private:
   std::unordered_map<uint64_t, int64_t> sets_by_text_;
+  KeyedRows open_set_;
 };
 
 // Each takes whole lines, and refuses a malformed one by its number.

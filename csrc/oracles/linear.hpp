@@ -86,7 +86,7 @@ class LinearOracle : public Oracle {
       grow_model(columns_.size());
       z_.resize(model_.weights().stride());
     }
-    tail_ = columns_.apply(round.context, z_.data());
+    tail_ = columns_.apply_observed(round.context, z_.data());
     learn({round, action, slot}, loss, weight, refreshed);
   }
 

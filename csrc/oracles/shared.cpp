@@ -46,8 +46,11 @@ void SharedModel::observe(const Round& round) {
     const size_t count =
         action_columns_.seen() < kWellObserved ? order_.size() : order_.size() / 8 + 1;
     std::partial_sort(order_.begin(), order_.begin() + count, order_.end());
-    for (size_t i = 0; i < count; ++i)
-      action_columns_.observe(features_of(actions, order_[i].second));
+    for (size_t i = 0; i < count; ++i) {
+      // An outcome then moves only the rows of the categories that its action has.
+      if (action_columns_.observe(features_of(actions, order_[i].second)))
+        action_columns_.zero_usual_absences();
+    }
   }
   if (context_columns_.size() > context_size_ || action_columns_.size() > action_size_) grow();
 }
@@ -99,7 +102,7 @@ void SharedModel::size_scratch() {
   folded_ = psi_;
   context_bends_.resize(bends());
   exact_inputs_.assign(padded<float>(exact_size()), 0.0f);
-  products_.resize(action_size_ * matrix_.stride());
+  used_.resize(action_size_), used_psi_.resize(action_size_);
   tail_ends_.clear();
 }
 
@@ -120,19 +123,15 @@ void SharedModel::encode(const ActionSet& actions) {
   }
 }
 
-// The context becomes one weight for each action column, so that each action costs one dot.
-void SharedModel::fold_context() {
-  matrix_.all_dots(z_.data(), folded_.data());
-  for (size_t at = 0; !tail_.empty() && at < action_size_; at += TailWeights::kBlock) {
-    context_tail_.add_block(tail_, at / TailWeights::kBlock, &folded_[at]);
-  }
-}
-
 void SharedModel::add_predictions(const Round& round, double* sums) {
   if (!started_) return;
   encode(*round.actions);
   tail_ = context_columns_.apply(round.context, z_.data());
-  fold_context();
+  // The context becomes one weight for each action column, so that each action costs one dot.
+  matrix_.all_dots(z_.data(), folded_.data());
+  for (size_t at = 0; !tail_.empty() && at < action_size_; at += TailWeights::kBlock) {
+    context_tail_.add_block(tail_, at / TailWeights::kBlock, &folded_[at]);
+  }
   std::fill(folded_.begin() + action_size_, folded_.end(), 0.0f);
   float* dots = room(dots_, round.size());
   encoded_.all_dots(folded_.data(), dots);
@@ -150,6 +149,12 @@ void SharedModel::add_predictions(const Round& round, double* sums) {
 void SharedModel::look_at(const Round& round, size_t action) {
   tail_ = context_columns_.apply(round.context, z_.data());
   own_tail_ = action_columns_.apply(features_of(*round.actions, action), psi_.data());
+  size_t count = 0;
+  for (uint32_t j = 0; j < action_size_; ++j) {
+    used_[count] = j, used_psi_[count] = psi_[j];
+    count += psi_[j] != 0;
+  }
+  used_count_ = count;
   if (bends() > 0) {
     context_directions_.all_dots(z_.data(), context_bends_.data());
     action_directions_.all_dots(psi_.data(), exact_inputs_.data());
@@ -161,14 +166,25 @@ void SharedModel::look_at(const Round& round, size_t action) {
     *inputs++ = psi_[cell.action_column] * z_[cell.context_column];
 }
 
-double SharedModel::prediction_in_view() {
-  fold_context();
-  double sum = std::inner_product(psi_.begin(), psi_.begin() + action_size_, folded_.begin(), 0.0);
-  if (bends() > 0) {
-    sum +=
-        std::inner_product(&exact_inputs_[0], &exact_inputs_[bends()], exact_.weights()[0], 0.0f);
+double SharedModel::beside_matrix() {
+  constexpr size_t kBlock = TailWeights::kBlock;
+  double sum = action_tail_.dot(own_tail_, 0);
+  for (size_t r = 0; !tail_.empty() && r < used_count_;) {
+    const size_t block = used_[r] / kBlock;
+    float weights[kBlock] = {};
+    context_tail_.add_block(tail_, block, weights);
+    for (; r < used_count_ && used_[r] / kBlock == block; ++r)
+      sum += used_psi_[r] * weights[used_[r] % kBlock];
   }
-  return sum + action_tail_.dot(own_tail_, 0);
+  if (bends() == 0) return sum;
+  return sum +
+         std::inner_product(&exact_inputs_[0], &exact_inputs_[bends()], exact_.weights()[0], 0.0f);
+}
+
+double SharedModel::prediction_in_view() {
+  matrix_.dots(used_.data(), used_count_, z_.data(), folded_.data());
+  return std::inner_product(used_psi_.begin(), used_psi_.begin() + used_count_, folded_.begin(),
+                            beside_matrix());
 }
 
 double SharedModel::predict(const Round& round, size_t action) {
@@ -236,11 +252,6 @@ void SharedModel::step_exact(double target, double weight) {
 }
 
 void SharedModel::step_gradient(double target, double weight) {
-  const size_t stride = matrix_.stride();
-  for (size_t j = 0; j < action_size_; ++j) {
-    std::transform(z_.begin(), z_.end(), &products_[j * stride],
-                   [psi = psi_[j]](float z) { return psi * z; });
-  }
   if (kind_ != Kind::gradient) {
     // These cells move no faster than the latest exact one has been found to deserve.
     const double first_rate = kRate / std::sqrt(static_cast<double>(action_size_ * context_size_));
@@ -248,14 +259,9 @@ void SharedModel::step_gradient(double target, double weight) {
     weight *= std::min(1 / (first_rate * penalty), 1.0);
   }
   // The kernel subtracts the matrix's own part of the prediction, which leaves the rest to us.
-  double others = 0;
-  if (bends() > 0 || !tail_.empty() || !own_tail_.empty()) {
-    others = prediction_in_view();
-    matrix_.all_dots(z_.data(), folded_.data());
-    others -= std::inner_product(psi_.begin(), psi_.begin() + action_size_, folded_.begin(), 0.0);
-  }
-  linear_kernels().gradient_step(matrix_[0], rates_[0], products_.data(), products_.size(),
-                                 target - others, weight, 1 / (kRate * kRate));
+  linear_kernels().product_step(
+      matrix_[0], rates_[0], {used_.data(), used_psi_.data(), used_count_}, z_.data(),
+      matrix_.stride(), target - beside_matrix(), weight, 1 / (kRate * kRate));
 }
 
 double SharedModel::update(const Round& round, size_t action, double target, double weight) {

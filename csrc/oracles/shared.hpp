@@ -57,9 +57,9 @@ class SharedModel {
   void fit_penalties();
   void step_exact(double target, double weight);
   void step_gradient(double target, double weight);
-  void fold_context();
   void encode(const ActionSet& actions);
   void look_at(const Round& round, size_t action);
+  double beside_matrix();
   double prediction_in_view();
 
   Kind kind_;
@@ -81,7 +81,10 @@ class SharedModel {
   std::vector<std::pair<uint64_t, size_t>> order_;
   // One round and one action.
   Tail tail_, own_tail_;
-  Aligned<float> z_, psi_, folded_, context_bends_, exact_inputs_, products_, dots_;
+  Aligned<float> z_, psi_, folded_, context_bends_, exact_inputs_, dots_;
+  std::vector<uint32_t> used_;  // where `psi_` is not 0
+  std::vector<float> used_psi_;
+  size_t used_count_ = 0;
   // The last set of actions, encoded.
   uint64_t encoded_digest_ = 0, encoded_version_ = 0;
   Rows<float> encoded_, encoded_bends_;

@@ -95,7 +95,15 @@ bool Columns::observe_named(const Context& context) {
   if (changed) index_keys();
   const bool refreshed = standardizer_.observe(spread(context));
   if (changed && !refreshed) standardizer_.refresh();
+  // Missing numbers stand at their means, which have moved.
+  if (refreshed || changed) spread(context);
   return refreshed || changed;
+}
+
+void Columns::zero_usual_absences() {
+  for (const Common& common : common_) {
+    if (common.presence != kNone) standardizer_.drop_slight_negatives(common.presence);
+  }
 }
 
 const double* Columns::spread(const Context& context) {

@@ -54,10 +54,20 @@ class Columns {
     return refreshed;
   }
 
+  // Until the next refresh, the absence of an infrequent key gives exactly 0, which can be skipped.
+  void zero_usual_absences();
+
   // `z` is padded. The tail is valid until the next call.
   template <class T>
   Tail apply(const Context& context, T* z) {
     standardizer_.apply(named() ? spread(context) : context.features.values, z);
+    return tail_;
+  }
+
+  // The same, for the context that was observed in the call just before.
+  template <class T>
+  Tail apply_observed(const Context& context, T* z) {
+    standardizer_.apply(named() ? raw_.data() : context.features.values, z);
     return tail_;
   }
 

@@ -61,6 +61,13 @@ void Standardizer::refresh() {
   next_refresh_ = count_ + std::min(count_ / kRefreshDivisor + 1, kLongestInterval);
 }
 
+void Standardizer::drop_slight_negatives(size_t column) {
+  // The score of absence, for a mark that one context in ten has.
+  constexpr double kSlight = -1.0 / 3;
+  auto& lowest = moments_[column / Moments::kColumns].lowest[column % Moments::kColumns];
+  if (lowest > kSlight) lowest = 0;
+}
+
 void Standardizer::exchange(Archive& archive) {
   archive(width_, constant_, enabled_, count_, next_refresh_, moments_);
   archive.expect((constant_ == 0 || constant_ == width_) && width_ < SIZE_MAX / 2);

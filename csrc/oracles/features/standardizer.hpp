@@ -50,6 +50,8 @@ class Standardizer {
   }
 
   void refresh();
+  // Until the next refresh, a column whose scores reach only just below 0 has none there.
+  void drop_slight_negatives(size_t column);
   void exchange(Archive& archive);
 
  private:

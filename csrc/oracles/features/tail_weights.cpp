@@ -98,6 +98,7 @@ void TailWeights::fit_blocks(Tail tail, size_t first_block, const float* inputs,
   const double reach = weight * kFitRate * tail_squares * input_squares / std::sqrt(kFirstSquares);
   const auto rate = static_cast<float>(-weight * kFitRate * residual / (1 + reach));
   for (size_t at = 0; at < count; at += kBlock) {
+    if (std::all_of(inputs + at, inputs + at + kBlock, std::logical_not())) continue;
     descend(tail, first_block + at / kBlock, inputs + at, rate);
   }
 }
