@@ -33,8 +33,13 @@ def test_a_log_in_pieces_teaches_the_same(case):
     whole.learn_log(log)
     for piece in log[:7], log[7:7], log[7:]:
         pieces.learn_log(piece)
-    assert whole.rounds == len(log)
-    case.assert_same_future(whole, pieces)
+    assert whole.rounds == pieces.rounds == len(log)
+    if case.name == "SquareCB-estimator":
+        # An estimator predicts a piece before it learns any of it, so only gamma may differ.
+        losses = [learner.expected_losses(log.contexts) for learner in (whole, pieces)]
+        np.testing.assert_allclose(*losses)
+    else:
+        case.assert_same_future(whole, pieces)
 
 
 @each_case

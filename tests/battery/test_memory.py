@@ -29,7 +29,8 @@ def load_repeatedly(folder, count):
 def test_unanswered_decisions():
     # Some 200,000 in all, so even the smallest allocation would show if each left one.
     work = f"from {__name__} import leave_unanswered; leave_unanswered(2400)"
-    assert memory_growth(work, work) < 3 * MEGABYTE
+    # The heap settles only in the second pass over the largest models.
+    assert memory_growth(f"{work}; {work}", work) < 3 * MEGABYTE
 
 
 def test_loads(tmp_path):

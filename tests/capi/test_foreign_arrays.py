@@ -13,7 +13,18 @@ from tests.helpers import MEGABYTE, refused
 
 class OnlyDLPack:
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self._array = array
+
+    def __dlpack__(self, **options):
+        return self._array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self._array.__dlpack_device__()
+
+
+def can_be_out(wrap):
+    """Older releases of NumPy import every DLPack array as read-only."""
+    return wrap is memoryview or np.from_dlpack(np.zeros(1)).flags.writeable
 
 
 each_protocol = pytest.mark.parametrize("wrap", [memoryview, OnlyDLPack])
@@ -27,7 +38,7 @@ def test_every_argument_and_out(wrap, name):
     arguments = [wrap(each) if isinstance(each, np.ndarray) else each for each in call.arguments]
     options = {key: wrap(value) for key, value in call.options.items()}
     assert_equal(kernel(*arguments, **options), expected)
-    if name != "low_variance_weights":
+    if name != "low_variance_weights" and can_be_out(wrap):
         out = wrap(memory := np.empty(expected.shape))
         assert kernel(*arguments, **options, out=out) is out
         assert_array_equal(memory, expected)
@@ -35,12 +46,13 @@ def test_every_argument_and_out(wrap, name):
 
 @each_protocol
 def test_nothing_is_copied(wrap):
+    wrap_out = wrap if can_be_out(wrap) else np.asarray
     predictions, out = np.zeros((2, MEGABYTE // 8, 4))
     table = np.zeros((2048, 2048), np.uint8)
     tracemalloc.start()
     try:
-        kernels.inverse_gap(wrap(predictions), 1, out=wrap(out))
-        kernels.inverse_gap(wrap(predictions), 1, out=wrap(predictions))
+        kernels.inverse_gap(wrap(predictions), 1, out=wrap_out(out))
+        kernels.inverse_gap(wrap(predictions), 1, out=wrap_out(predictions))
         kernels.policy_variances(wrap(table), wrap(out[:2048]))
         _, peak = tracemalloc.get_traced_memory()
     finally:

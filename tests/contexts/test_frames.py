@@ -114,6 +114,7 @@ def test_the_caller_may_change_a_frame_after_choosing():
 
 
 @each_library
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast:RuntimeWarning:pandas")
 def test_a_bad_cell_is_named(frame_of):
     with pytest.raises(ValueError, match=r"contexts \(row 1\): feature 'bad' holds inf"):
         ocb.SquareCB(2).choose_batch(frame_of({"good": [1, 2], "bad": [0.5, np.inf]}))
