@@ -105,3 +105,9 @@ def test_json_from_an_incompatible_learner_is_refused(decisions):
     for other in ocb.SquareCB(3), ocb.SquareCB(IDS, bounds=(0, 2)):
         with refused("decision"):
             other.learn(restored, loss=0)
+
+
+def test_keys_that_json_would_merge_are_refused():
+    decision = ocb.SquareCB(2).choose({"codes": {1: 0.5, "1": 2.0}})
+    with pytest.raises(ValueError, match="as an integer and as a string"):
+        decision.to_json()

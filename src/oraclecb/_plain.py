@@ -98,10 +98,13 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, dict):
-        return {
+        members = {
             plain(name) if isinstance(name, str) else str(int(name)): plain(item)
             for name, item in value.items()
         }
+        if len(members) < len(value):
+            raise ValueError("a dict has one key as an integer and as a string, which JSON merges")
+        return members
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return plain(basic_value(value))

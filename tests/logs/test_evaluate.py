@@ -145,3 +145,14 @@ def test_replay_is_close_to_a_live_run_and_leaves_the_learner_alone():
     live = ocb.simulate(bandit, contexts[:3000], losses=losses[:3000])
     assert result.estimate.value == pytest.approx(live.mean_loss, abs=0.03)
     assert holds(result.estimate, (result.probabilities * means).sum(axis=1).mean())
+
+
+def test_events_learned_one_by_one_do_not_hide_a_warm_start(rng):
+    (log, _), (singles, _) = logged(rng, 200), logged(rng, 1200)
+    learner = ocb.SquareCB(4, ocb.oracles.SGD())
+    for row in range(len(singles)):
+        learner.learn_log(log if row == 600 else singles[row : row + 1])
+    for row in range(200):
+        learner.learn_log(singles[row : row + 1])
+    with refused("allow_seen"):
+        ocb.evaluate(learner, log)
