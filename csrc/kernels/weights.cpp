@@ -61,7 +61,11 @@ void weigh(const double* losses, const Cell* advice, size_t count, double least,
         store(wide + k * kWords + kWords / 2, widen_half<1>(weights[k]));
       }
       asm("" : "+m"(wide));  // loads are cheaper than taking the vectors apart
-      OCB_UNROLL for (size_t f = 0; f < kBlock; ++f) sums[cells[f]] += wide[f];
+      OCB_UNROLL for (size_t f = 0; f < kBlock; ++f) {
+        Cell cell;  // the caller's array need not be aligned
+        __builtin_memcpy(&cell, reinterpret_cast<const char*>(cells + f), sizeof cell);
+        sums[cell] += wide[f];
+      }
     };
     return for_blocks(losses, advice, count, least, eta, scatter);
   }

@@ -87,12 +87,10 @@ std::vector<uint64_t> Playback::openings() {
 }
 
 bool Playback::was_learned() {
-  // A few events could open two logs alike by chance.
-  constexpr size_t kConvincing = 64;
   if (agent_.learned_logs().empty()) return false;
   const std::vector<uint64_t> digests = openings();
   return std::ranges::any_of(agent_.learned_logs(), [&](const Agent::LearnedLog& log) {
-    const bool comparable = log.events == rounds_.size() || log.events >= kConvincing;
+    const bool comparable = log.events == rounds_.size() || log.events == kOpening;
     return comparable && log.events - 1 < digests.size() && digests[log.events - 1] == log.digest;
   });
 }

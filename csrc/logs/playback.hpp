@@ -20,8 +20,9 @@ class Playback {
   bool was_learned();
 
  private:
-  // A log is known by its first events, so the size of its pieces does not matter.
-  static constexpr size_t kOpening = 2048;
+  // A log is known by its first events, so the size of its pieces does not matter. Fewer could
+  // open two logs alike by chance.
+  static constexpr size_t kOpening = 64;
 
   void check(Job& job);
   size_t action_at(const Round& round, size_t row);

@@ -63,3 +63,10 @@ def test_a_log_without_probabilities_gets_no_verdict(shell, write_csv):
 )
 def test_refusals(shell, model, options, message):
     assert message in shell.refusal("evaluate", "log.csv", *options.split())
+
+
+def test_a_column_added_to_the_training_log_does_not_hide_it(shell, model, tmp_path):
+    header, *rows = (tmp_path / "log.csv").read_text().splitlines()
+    lines = [f"{header},colour", *(f"{row},red" for row in rows)]
+    (tmp_path / "wider.csv").write_text("\n".join(lines))
+    assert "--allow-seen" in shell.refusal("evaluate", "wider.csv", "--model", model)

@@ -46,12 +46,14 @@ def test_draws_follow_the_probabilities_and_the_seed(shell, write_log, write_csv
 
 def test_contexts_without_the_models_columns_are_refused(shell, model, write_csv):
     contexts = write_csv("contexts.csv", x=[1, 2], town=["Oslo", "Lima"])
-    assert "trained on: 'city'" in shell.refusal("predict", model, contexts, "-o", "out.csv")
+    assert "categories: 'city'" in shell.refusal("predict", model, contexts, "-o", "out.csv")
+    contexts = write_csv("contexts.csv", y=[1, 2], city=["Oslo", "Lima"])
+    assert "trained on: 'x'" in shell.refusal("predict", model, contexts, "-o", "out.csv")
 
 
-def test_text_in_place_of_numbers_gets_a_warning(shell, model, write_csv):
-    shell("predict", model, write_csv("contexts.csv", x=["low", "high"], city=["Oslo", "Lima"]))
-    assert "the column 'x' holds text" in shell.errors
+def test_text_in_place_of_numbers_is_refused(shell, model, write_csv):
+    contexts = write_csv("contexts.csv", x=["low", "high"], city=["Oslo", "Lima"])
+    assert "'x' holds text" in shell.refusal("predict", model, contexts)
 
 
 def test_a_list_of_columns_counts_only_for_its_own_model(shell, model, write_csv):
@@ -99,3 +101,36 @@ def test_a_closed_pipe_is_quiet(model, contexts):
     finished = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, timeout=PATIENCE)
     os.close(writer)
     assert (finished.returncode, finished.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize("actions", [(1, 2), (101, 307)])
+def test_only_ids_that_the_log_played_are_predicted(shell, write_log, contexts, actions):
+    shell("train", write_log(actions=actions), "-o", "model.ocb")
+    lines = json_lines(shell("predict", "model.ocb", contexts, "--greedy", "--json"))
+    assert [line["action"] for line in lines] == lines[0]["actions"] == list(actions)
+
+
+def test_a_row_of_empty_cells_cannot_shift_the_answers(shell, model):
+    Path("gap.csv").write_text("x,city\n1,Oslo\n,\n-1,Lima\n")
+    assert "line 3 has only empty cells" in shell.refusal("predict", model, "gap.csv")
+    Path("blank.csv").write_text("x,city\n1,Oslo\n\n-1,Lima\n,\n")
+    assert shell("predict", model, "blank.csv", "--greedy").count("\n") == 3
+
+
+def test_categories_stay_text_in_a_file_where_they_look_like_numbers(shell, write_csv, rng):
+    codes, (at, played) = np.array(["02139", "10001", "94105"]), rng.integers(3, size=(2, 600))
+    log = write_csv("log.csv", zip=codes[at], action=played, reward=1 * (at == played))
+    shell("train", log, "-o", "model.ocb")
+    answers = shell("predict", "model.ocb", write_csv("new.csv", zip=codes[1:]), "--greedy")
+    assert answers == "action,probability\n1,1.0\n2,1.0\n"
+
+
+def test_trees_learn_from_numeric_columns_in_any_order(shell, write_csv, rng):
+    (x, y), played = rng.normal(size=(2, 600)), rng.integers(2, size=600)
+    reward = 1 * (played == (x > 0))
+    log = write_csv("log.csv", x=x, y=y, action=played, probability=[0.5] * 600, reward=reward)
+    shell("train", log, "-o", "model.ocb", "--learner", "ilovetoconbandits")
+    answers = shell("predict", "model.ocb", write_csv("new.csv", y=[1, -1], x=[-1, 1]), "--greedy")
+    assert answers == "action,probability\n0,1.0\n1,1.0\n"
+    [row] = shell.json("evaluate", log, "--learner", "ilovetoconbandits", "--greedy")["policies"]
+    assert row["estimate"]["value"] > 0.9

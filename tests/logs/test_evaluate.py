@@ -1,6 +1,9 @@
 import copy
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import oraclecb as ocb
@@ -156,3 +159,28 @@ def test_events_learned_one_by_one_do_not_hide_a_warm_start(rng):
         learner.learn_log(singles[row : row + 1])
     with refused("allow_seen"):
         ocb.evaluate(learner, log)
+
+
+def test_the_start_of_a_learned_log_counts_as_seen(rng):
+    log, learner = logged(rng, 300)[0], ocb.SquareCB(4, ocb.oracles.SGD())
+    learner.learn_log(log)
+    with refused("allow_seen"):
+        ocb.evaluate(learner, log[:100])
+
+
+@pytest.mark.parametrize("frame_of", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frames_columns_are_matched_by_their_labels(frame_of):
+    names = ["small", "large", "medium"]
+    log = ocb.Log(None, names * 10, probability=1 / 3, reward=[1, 0, 0] * 10)
+    columns = {name: [float(name == "small")] * 30 for name in names}
+    assert ocb.evaluate(frame_of(columns), log, method="ips").value == pytest.approx(1)
+    columns["tiny"] = columns.pop("small")
+    with refused("policy"):
+        ocb.evaluate(frame_of(columns), log, method="ips")
+
+
+def test_integer_ids_with_gaps_serve_as_ids_or_as_positions():
+    log = ocb.Log(None, [1, 3] * 10, probability=0.5, reward=[0, 1] * 10)
+    assert log.actions == [1, 3]
+    for row in [0, 1], [0, 0, 0, 1]:
+        assert ocb.evaluate([row] * 20, log, method="ips").value == 1

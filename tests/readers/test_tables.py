@@ -75,7 +75,7 @@ def test_pieces_equal_the_whole_and_types_follow_the_last_row(file_with):
     assert len(pieces) > 1
     assert events(*pieces) == events(whole)
     assert whole.contexts[1] == {"x": "1"}
-    assert (survey.events, survey.bounds, survey.actions) == (17_001, (0, 9), 5)
+    assert (survey.events, survey.bounds, survey.actions) == (17_001, (0, 9), [0, 1, 2, 4])
 
 
 def test_contexts_leave_out_the_columns_of_a_log(file_with):

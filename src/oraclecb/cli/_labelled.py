@@ -15,7 +15,7 @@ from oraclecb.logs._table import as_list, listed
 def read_labelled(
     path: str, label: str, features: list[str] | None, ignore: list[str] | None
 ) -> tuple[FeatureTable | NDArray[Any], NDArray[np.int64]]:
-    """The contexts are a matrix if they can be, since trees take nothing else."""
+    """The contexts, and the position of each row's label among the distinct ones."""
     table = read_table(path)
 
     def find(name: str) -> str:
@@ -29,11 +29,17 @@ def read_labelled(
     left_out = {label, *map(find, ignore or ())}
     names = map(find, features) if features else table.columns
     columns = {name: table.columns[name] for name in names if name not in left_out}
+    return as_matrix(FeatureTable(columns, len(table))), labels
+
+
+def as_matrix(table: FeatureTable) -> FeatureTable | NDArray[Any]:
+    """A matrix if the table can be one, since trees take nothing else."""
+    columns = list(table.columns.values())
     if columns and all(
-        isinstance(each, np.ndarray) and np.isfinite(each).all() for each in columns.values()
+        isinstance(each, np.ndarray) and np.isfinite(each).all() for each in columns
     ):
-        return np.column_stack(list(columns.values())).astype(np.float64), labels
-    return FeatureTable(columns, len(table)), labels
+        return np.column_stack(columns).astype(np.float64)
+    return table
 
 
 def _positions(column: Any, place: str) -> NDArray[np.int64]:

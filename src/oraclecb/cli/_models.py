@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import oraclecb as ocb
+from oraclecb import _core
 from oraclecb._contexts import FeatureTable
 from oraclecb._files import replacing
+from oraclecb.cli._labelled import as_matrix
 from oraclecb.cli._terminal import note
+from oraclecb.learners.policy import PolicyLearner
 from oraclecb.logs._table import as_list, listed
 
 # By name, what each holds: "numbers", "text" or "other".
@@ -29,7 +32,7 @@ class Model:
     columns: Columns | None
 
     def check_columns(self, contexts: Any, source: str) -> None:
-        """Refuse contexts that lack any of the columns, and warn of a column of another kind."""
+        """Refuse contexts that lack any of the columns, or have one of another kind."""
         present = columns_of(contexts) or {}
         if self.columns is None:
             if present:
@@ -41,10 +44,30 @@ class Model:
             )
         for name, kind in self.columns.items():
             if {kind, present[name]} == {"numbers", "text"}:
-                note(
-                    f"warning: the column {name!r} holds {present[name]}, "
-                    f"which {self.path} cannot use: it was trained on {kind}"
+                raise ValueError(
+                    f"{source}: the column {name!r} holds {present[name]}, "
+                    f"but {self.path} was trained on {kind}"
                 )
+
+    def categories(self) -> list[str]:
+        """The columns that must be read as text, whatever one file's cells look like."""
+        return [name for name, kind in (self.columns or {}).items() if kind == "text"]
+
+    def own_contexts(self, contexts: Any) -> Any:
+        """Contexts in the form that it was trained on."""
+        if not isinstance(contexts, FeatureTable):
+            return contexts
+        # Any other column, such as an id, would only add noise.
+        names = sorted(contexts.columns if self.columns is None else self.columns)
+        table = FeatureTable({name: contexts.columns[name] for name in names}, len(contexts))
+        return as_matrix(table) if isinstance(self.learner, PolicyLearner) else table
+
+    def own_log(self, log: ocb.Log) -> ocb.Log:
+        """The log with its `own_contexts`."""
+        if not isinstance(log.contexts, FeatureTable):
+            return log
+        batch = _core.Batch(self.own_contexts(log.contexts), log._batch.actions, log.mask)
+        return log._with(batch, log.index)
 
 
 def columns_of(contexts: Any) -> Columns | None:

@@ -9,7 +9,7 @@ import numpy as np
 import oraclecb as ocb
 from oraclecb import plots
 from oraclecb.cli._learners import add_learner_options, recipes
-from oraclecb.cli._models import load_model
+from oraclecb.cli._models import Model, load_model
 from oraclecb.cli._options import add_log_options, add_report_options, add_seed, reading_options
 from oraclecb.cli._outputs import check_plot, plotting
 from oraclecb.cli._terminal import print_json, progress
@@ -43,8 +43,10 @@ def run(arguments: argparse.Namespace) -> None:
     """Print each policy's estimate, its difference from the logging policy, and a verdict."""
     check_plot(arguments.plot, [arguments.log, *arguments.model])
     level, holdout = checked_level(arguments.level), _holdout(arguments)
+    models = {path: load_model(path) for path in arguments.model}
+    categories = [name for model in models.values() for name in model.categories()]
     with progress("reading"):
-        log = read_log(arguments.log, **reading_options(arguments))
+        log = read_log(arguments.log, categories=categories, **reading_options(arguments))
     if len(log) < (2 if holdout else 1):
         raise ValueError(f"{arguments.log} has too few events: {len(log)}")
     if log.probability is None and arguments.method != "dm":
@@ -52,21 +54,23 @@ def run(arguments: argparse.Namespace) -> None:
             f"{arguments.log} has no probabilities, without which no estimate is unbiased; "
             "name their column with --probability, or accept the bias of --method dm"
         )
-    policies = {path: _model(path, log, arguments) for path in arguments.model}
+    for model in models.values():
+        _check(model, log, arguments)
     trained_on = 0
     if holdout:
         trained_on = min(max(round(len(log) * (1 - holdout)), 1), len(log) - 1)
-        policies |= _trained(log[:trained_on], arguments)
+        models |= _trained(log[:trained_on], arguments)
         log = log[trained_on:]
 
     options = {"level": level, "greedy": arguments.greedy, "allow_seen": True}
     # A difference has no self-normalised form.
     paired_method = "ips" if arguments.method == "snips" else arguments.method
     estimates, rows = {LOGGER: _logged_mean(log, level)}, []
-    with progress("policies", len(policies)) as advance:
-        for name, policy in policies.items():
-            estimates[name] = ocb.evaluate(policy, log, method=arguments.method, **options)
-            difference = ocb.compare(policy, None, log, method=paired_method, **options)
+    with progress("policies", len(models)) as advance:
+        for name, model in models.items():
+            policy, own = model.learner, model.own_log(log)
+            estimates[name] = ocb.evaluate(policy, own, method=arguments.method, **options)
+            difference = ocb.compare(policy, None, own, method=paired_method, **options)
             rows.append(
                 {
                     "name": name,
@@ -102,29 +106,27 @@ def _holdout(arguments: argparse.Namespace) -> float | None:
     return share
 
 
-def _model(path: str, log: ocb.Log, arguments: argparse.Namespace) -> ocb.Learner:
-    model = load_model(path)
+def _check(model: Model, log: ocb.Log, arguments: argparse.Namespace) -> None:
     model.check_columns(log.contexts, arguments.log)
-    learner = model.learner
     # A log is known by its opening, so this cannot wait until the earlier rows are cut off.
-    if not arguments.allow_seen and log._for_learner(learner)._player(learner).was_learned():
+    player = model.own_log(log)._for_learner(model.learner)._player(model.learner)
+    if not arguments.allow_seen and player.was_learned():
         raise ValueError(
-            f"{path} was trained on {arguments.log}, so it would look better than it is; "
+            f"{model.path} was trained on {arguments.log}, so it would look better than it is; "
             "evaluate on later events, hold some out with --learner, or pass --allow-seen"
         )
-    return learner
 
 
-def _trained(log: ocb.Log, arguments: argparse.Namespace) -> dict[str, ocb.Learner]:
-    learners = {
-        str(recipe): recipe.build(log.actions, arguments.seed, log.bounds)
+def _trained(log: ocb.Log, arguments: argparse.Namespace) -> dict[str, Model]:
+    models = {
+        str(recipe): Model(str(recipe), recipe.build(log.actions, arguments.seed, log.bounds), None)
         for recipe in recipes(arguments)
     }
-    with progress("training", len(learners)) as advance:
-        for learner in learners.values():
-            learner.learn_log(log)
+    with progress("training", len(models)) as advance:
+        for model in models.values():
+            model.learner.learn_log(model.own_log(log))
             advance(1)
-    return learners
+    return models
 
 
 def _logged_mean(log: ocb.Log, level: float) -> ocb.Estimate:

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oraclecb import _core
-from oraclecb._contexts import FeatureTable
 from oraclecb.cli._models import Model, columns_path, load_model
 from oraclecb.cli._options import add_feature_options, add_format, add_seed, reading_options
 from oraclecb.cli._outputs import check_output, text_output
@@ -74,19 +73,15 @@ def _batches(model: Model, arguments: argparse.Namespace) -> Iterator[_core.Batc
     if own is not None and format_of(arguments.contexts, arguments.format) == "cb":
         # Its lines need not name every action.
         options["actions"] = own.ids
-    pieces = iter_contexts(arguments.contexts, **options)
+    pieces = iter_contexts(arguments.contexts, categories=model.categories(), **options)
     for at, (contexts, actions, mask) in enumerate(pieces):
         if at == 0:
             model.check_columns(contexts, arguments.contexts)
-        if model.columns is not None and isinstance(contexts, FeatureTable):
-            # Any other column, such as an id, would only add noise.
-            known = {name: contexts.columns[name] for name in model.columns}
-            contexts = FeatureTable(known, len(contexts))
         if actions is None:
             actions = own
         if actions is None:
             raise ValueError(f"{model.path} has no actions of its own, and the contexts bring none")
-        batch = _core.Batch(contexts, actions, mask)
+        batch = _core.Batch(model.own_contexts(contexts), actions, mask)
         step = _CELLS_AT_ONCE // batch.width + 1
         for start in range(0, len(batch), step):
             yield batch if len(batch) <= step else batch.take(slice(start, start + step))

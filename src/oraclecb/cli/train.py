@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
                     learner = earlier.learner
                 else:
                     learner = recipe.build(log.actions, arguments.seed, log.bounds)
-            learner.learn_log(log)
+            learner.learn_log(Model(arguments.output, learner, columns).own_log(log))
             events += len(log)
             advance(len(log))
     if learner is None:
@@ -76,6 +76,7 @@ def _earlier_model(arguments: argparse.Namespace, options: dict[str, Any]) -> Mo
     model = load_model(arguments.model)
     if options.setdefault("bounds", model.learner.bounds) != model.learner.bounds:
         raise ValueError(f"{model.path} has the bounds {model.learner.bounds}, which cannot change")
+    options["categories"] = model.categories()
     if arguments.seed is not None:
         model.learner._reseed(arguments.seed)
     return model

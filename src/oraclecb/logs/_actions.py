@@ -11,9 +11,10 @@ from oraclecb.learners.base import Learner
 
 
 def actions_seen(played: NDArray[Any]) -> ActionsLike:
-    """A count if the ids look like positions, or else the distinct ids in order."""
-    if played.dtype.kind in "iu" and played.size and 0 <= played.min() <= played.max() < 1000:
-        return int(played.max()) + 1
+    """The distinct ids in order, or their count if they are 0, 1, 2, ..."""
+    if played.dtype.kind in "iu" and played.size and 0 <= played.min() <= played.max() < 1 << 16:
+        # Counting is far quicker than sorting.
+        played = np.flatnonzero(np.bincount(played.astype(np.intp, copy=False)))
     if played.dtype.kind == "f":
         whole = np.isfinite(played) & (np.floor(played) == played)
         if not whole.all():

@@ -13,7 +13,7 @@ from oraclecb.logs._csv_cells import COMMAS, NUMBERS, POINTS, Spelling
 from oraclecb.logs._csv_layout import find_layout
 from oraclecb.logs._duckdb import literal, query, source
 from oraclecb.logs._formats import FilePath, head, is_gzipped, open_bytes
-from oraclecb.logs._table import Table
+from oraclecb.logs._table import Table, listed
 
 _SPACES = literal(" \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}")
 
@@ -21,9 +21,11 @@ _SPACES = literal(" \t\r\n\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}")
 class CsvTable(Table):
     """DuckDB splits the records. Each column's type is settled by a pass over all of them."""
 
-    def __init__(self, path: FilePath, delimiters: str) -> None:
-        self._path = path
+    def __init__(self, path: FilePath, delimiters: str, categories: Sequence[str] = ()) -> None:
+        self._path, self._categories = path, categories
         self._delimiter, self._skip, self.names = find_layout(head(path), delimiters)
+        if absent := [name for name in categories if name not in self.names]:
+            raise ValueError(f"it lacks columns that should hold categories: {listed(absent)}")
         self._cell = {name: f"c{at}" for at, name in enumerate(self.names)}
         self._scan = self._complete_scan()
 
@@ -50,6 +52,9 @@ class CsvTable(Table):
             everywhere |= spellings if spellings in NUMBERS else Spelling(0)
         for name, (spellings, numeric_share) in surveyed.items():
             cell = self._cell[name]
+            if name in self._categories:
+                values.append(cell)
+                continue
             if name in numeric or spellings in NUMBERS:
                 self._refuse_ambiguity(name, spellings, everywhere)
             elif name not in ids:
@@ -115,7 +120,7 @@ class CsvTable(Table):
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """The rows with their line numbers. Raises at a malformed one."""
-        content, line = open_bytes(self._path), 1
+        content, line, hollow = open_bytes(self._path), 1, None
         with io.TextIOWrapper(content, "utf-8-sig", "surrogateescape", newline="") as file:
             reader = csv.reader(file, delimiter=self._delimiter, skipinitialspace=True, strict=True)
             try:
@@ -124,7 +129,10 @@ class CsvTable(Table):
                         if len(record) != len(self.names):
                             counts = f"{len(record)} fields, but the header has {len(self.names)}"
                             raise ValueError(f"line {line} has {counts}")
+                        self.hollow_line = hollow
                         yield line, record
+                    elif at >= self._skip and max(len(record), 1) == len(self.names):
+                        hollow = hollow or line
                     line = reader.line_num + 1
             except UnicodeEncodeError:
                 raise ValueError(f"line {line} is not UTF-8; save the file as UTF-8") from None

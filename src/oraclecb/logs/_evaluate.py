@@ -16,6 +16,7 @@ from oraclecb.learners.squarecb import SquareCB
 from oraclecb.logs._actions import positions_among
 from oraclecb.logs._intervals import Estimate, Sums, estimate
 from oraclecb.logs._log import Log
+from oraclecb.logs._table import listed
 from oraclecb.oracles import RegressionOracle
 
 PolicyLike: TypeAlias = Learner | ArrayLike
@@ -44,8 +45,9 @@ def evaluate(
     any outcome within the log's bounds.
 
     Args:
-        policy: A learner, which is not changed, or (n, N) probabilities in the log's order of
-            actions, padded with zeros where an event has fewer.
+        policy: A learner, which is not changed, or (n, N) probabilities in the order of
+            `log.actions`, padded with zeros where an event has fewer. A frame's columns are
+            matched by their labels.
         log: It needs probabilities, except for "dm".
         method: "ips" weights each outcome by the ratio of the two probabilities, and "snips"
             divides by the ratios' sum. "dr" applies the ratios to the errors of a model of the
@@ -123,7 +125,8 @@ class Replay(NamedTuple):
         estimate: Its mean outcome over that run, exploration included.
         rounds: How many events it learned from: the length of the live run that this stands for.
         learner: The copy that learned.
-        probabilities: (n, N) its distribution at each event, before it saw the outcome.
+        probabilities: (n, N) its distribution at each event, before it saw the outcome. The
+            columns follow the learner's actions, where it has its own.
     """
 
     estimate: Estimate
@@ -181,7 +184,7 @@ def _resolve(
     """The log with the policy's actions, and the source of its probabilities."""
     flag("greedy", greedy)
     if not isinstance(policy, Learner):
-        return _resolve_array(np.asarray(policy), log, greedy)
+        return _resolve_array(policy_array(policy, log), log, greedy)
     aligned = log._for_learner(policy)
     if not allow_seen and aligned._player(policy).was_learned():
         raise ValueError(
@@ -204,14 +207,30 @@ def _resolve(
     return log if keep_order else aligned, rows
 
 
+def policy_array(policy: Any, log: Log) -> NDArray[Any]:
+    """A frame's columns are matched to the log's actions by their labels."""
+    array, actions = np.asarray(policy), log._batch.actions
+    labels = [str(each) for each in getattr(policy, "column_names", getattr(policy, "columns", ()))]
+    if not isinstance(actions, _core.Actions) or labels == [*map(str, range(len(labels)))]:
+        return array
+    ids = [str(each) for each in actions.ids]
+    if sorted(labels) == sorted(ids):
+        return array[:, np.argsort(labels)[np.argsort(np.argsort(ids))]]
+    if isinstance(actions.ids, range) and set(labels).isdisjoint(ids):
+        return array
+    raise ValueError(
+        f"policy has the columns {listed(labels)}, but the log's actions are {listed(ids)}"
+    )
+
+
 def _resolve_array(policy: NDArray[Any], log: Log, greedy: bool) -> tuple[Log, _Rows]:
     actions, width = log._batch.actions, log._batch.width
     # A log that only shows the positions played may have had more on offer.
     if policy.ndim == 2 and policy.shape[1] > width and not log._actions_given:
         assert isinstance(actions, _core.Actions)
-        if isinstance(actions.ids, range):
+        if all(isinstance(each, int) and 0 <= each < policy.shape[1] for each in actions.ids):
             width = policy.shape[1]
-            log = log._with(log._batch.offering(_core.Actions(width)), log.index)
+            log = log._with(log._batch.offering(_core.Actions(width)), log.action)
     if policy.shape != (len(log), width):
         raise ValueError(f"policy must have the shape {(len(log), width)}, not {policy.shape}")
     available = log.mask

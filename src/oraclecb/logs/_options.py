@@ -22,6 +22,7 @@ class Options:
     ignore: Sequence[str] | None = None
     actions: ActionsLike | None = None
     bounds: tuple[float, float] | None = None
+    categories: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.loss is not None and self.reward is not None:
@@ -29,6 +30,8 @@ class Options:
         for role, name in self.named_columns().items():
             if not isinstance(name, str):
                 raise TypeError(f"{role} must be the name of a column, not {name!r:.60}")
+        if isinstance(self.categories, str):
+            self.categories = [self.categories]
         if self.bounds is not None:
             self.bounds = checked_bounds(self.bounds)
 

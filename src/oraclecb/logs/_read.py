@@ -32,6 +32,7 @@ def read_log(
     ignore: Sequence[str] | None = None,
     actions: ActionsLike | None = None,
     bounds: tuple[float, float] | None = None,
+    categories: Sequence[str] = (),
 ) -> Log:
     """The log in a local file, gzipped or not. A malformed record raises, with its line number.
 
@@ -49,9 +50,10 @@ def read_log(
         ignore: Columns to leave out.
         actions: As for `Log`. For "cb", how many there are.
         bounds: As for `Log`.
+        categories: Columns of a CSV file to keep as text, even where they look like numbers.
     """
     columns = action, probability, loss, reward, weight, features, ignore
-    options = Options(format, *columns, actions, bounds)
+    options = Options(format, *columns, actions, bounds, categories)
     with naming(path):
         [log] = _reader(path, options).logs(None, whole=True)
     return log
@@ -96,12 +98,12 @@ def _reader(path: FilePath, options: Options, labelled: bool = True) -> TableLog
     kind = format_of(path, options.format)
     if kind in _vw.KINDS:
         return VwLog(path, kind, options)
-    return TableLog(path, _table(path, kind), options, labelled)
+    return TableLog(path, _table(path, kind, options.categories), options, labelled)
 
 
-def _table(path: FilePath, kind: str) -> Table:
+def _table(path: FilePath, kind: str, categories: Sequence[str] = ()) -> Table:
     if kind in _vw.KINDS:
         raise ValueError(f"this is a log in the format {kind}, not a table")
     if kind in ("csv", "tsv"):
-        return CsvTable(path, "\t" if kind == "tsv" else ",;\t|")
+        return CsvTable(path, "\t" if kind == "tsv" else ",;\t|", categories)
     return ParquetTable(path) if kind == "parquet" else JsonLinesTable(path)

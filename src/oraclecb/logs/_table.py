@@ -22,6 +22,7 @@ class Table(ABC):
     names: list[str]
     nested: Collection[str] = ()  # the columns that hold lists or dicts
     header: Any = None
+    hollow_line: int | None = None  # of the first row, among filled ones, with only empty cells
 
     @abstractmethod
     def rows(

@@ -82,6 +82,11 @@ class TableLog:
 
     def contexts(self) -> Iterator[tuple[Any, Any, Any]]:
         """The contexts, actions and masks, in pieces."""
+        if self._table.hollow_line and "action" not in self._roles:
+            raise ValueError(
+                f"line {self._table.hollow_line} has only empty cells, so it could be a context "
+                "or a gap; delete it, or add a column that numbers the rows"
+            )
         for start, piece in self._pieces(["offered", "mask"], self._columns.features):
             offered = self._offered(piece, start)
             actions = self._actions if offered is None else offered

@@ -6,12 +6,11 @@ from functools import partial, reduce
 from operator import add
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from oraclecb import _core
 from oraclecb.learners.base import Learner
-from oraclecb.logs._evaluate import checked_level, policy_sums
+from oraclecb.logs._evaluate import checked_level, policy_array, policy_sums
 from oraclecb.logs._intervals import Estimate, Sums, estimate
 from oraclecb.logs._log import Log, usual_bounds
 from oraclecb.oracles import RegressionOracle
@@ -88,7 +87,9 @@ def _summarise(
     if len(log) == 0:
         return None
     # Threads would take turns at a shared learner.
-    scored = copy.deepcopy(policy) if isinstance(policy, Learner) else np.asarray(policy(log))
+    scored = (
+        copy.deepcopy(policy) if isinstance(policy, Learner) else policy_array(policy(log), log)
+    )
     sums = policy_sums(scored, log, method, greedy, oracle, allow_seen)
     columns = "losses" if log.reward is None else "rewards"
     columns += " without probabilities" if log.probability is None else ""
