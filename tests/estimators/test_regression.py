@@ -155,3 +155,11 @@ def test_a_classifier_learns_a_fractional_loss_as_a_chance():
     learner = ocb.SquareCB(1, LogisticRegression())
     learner.learn(learner.choose_batch(np.ones((200, 1))), loss=0.3)
     assert_allclose(learner.expected_losses([[1.0]]), [[0.3]], atol=0.02)
+
+
+def test_an_estimator_that_diverges_on_raw_features_is_reported(rng):
+    ages, bandit = rng.uniform(18, 80, (100, 1)), ocb.SquareCB(2, SGDRegressor(), seed=0)
+    with pytest.warns(UserWarning, match="diverged"):
+        ocb.simulate(bandit, ages, labels=(ages[:, 0] > 50).astype(int))
+    with pytest.warns(UserWarning, match="diverged"):
+        bandit.expected_losses(ages)

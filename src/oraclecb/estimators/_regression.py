@@ -1,5 +1,6 @@
 """An estimator as a regression oracle."""
 
+import warnings
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +13,7 @@ from oraclecb.estimators._inputs import form
 from oraclecb.estimators._model import Model
 
 _SHARED = None  # the key of the model that actions with features share
+_DIVERGED = 1e6  # no fit of losses in [0, 1] predicts as much
 
 
 class EstimatorOracle:
@@ -49,7 +51,10 @@ class EstimatorOracle:
                 break
             calls.append(fit.direct)
         else:
-            return np.array([call(contexts).item() for call in calls])
+            predicted = [call(contexts).item() for call in calls]
+            if predicted and abs(predicted[0]) > _DIVERGED:
+                _warn_of_divergence()
+            return np.array(predicted)
         losses: NDArray[np.float64] = self.predict_batch(contexts, actions)[0]
         return losses
 
@@ -70,6 +75,8 @@ class EstimatorOracle:
             repeated = [context for context in contexts for _ in described]
             shared = np.broadcast_to(self._fits[_SHARED].predict(repeated, features), len(features))
             losses[:, described] = shared.reshape(len(contexts), -1)
+        if np.abs(losses).max() > _DIVERGED:
+            _warn_of_divergence()
         return losses
 
     def update(self, context: Any, action: Any, loss: float, weight: float = 1.0) -> None:
@@ -132,3 +139,10 @@ def _key(action: Any) -> Any:
 
 def _described(shape: Any) -> str:
     return "named features" if shape is None else f"{shape[-1]} features"
+
+
+def _warn_of_divergence() -> None:
+    warnings.warn(
+        "the estimator has diverged: it predicts losses far outside [0, 1]; scale the features",
+        stacklevel=2,
+    )
