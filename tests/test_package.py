@@ -35,3 +35,11 @@ def test_importing_loads_nothing_but_numpy_and_the_standard_library():
     # Cython registers its runtime as modules.
     loaded = {name for name in output_of("-c", script).split() if "cython" not in name}
     assert loaded <= {"oraclecb", "numpy"}
+
+
+def test_logs_and_integrations_load_on_first_use():
+    script = """if True:
+        import sys, oraclecb
+        print("oraclecb.logs" in sys.modules, oraclecb.Log.__name__, oraclecb.adapters.__name__)
+    """
+    assert output_of("-c", script).split() == ["False", "Log", "oraclecb.adapters"]

@@ -1,6 +1,9 @@
 """Oracle-efficient contextual bandits on vectorised C++ kernels."""
 
-from oraclecb import adapters, estimators, kernels, oracles, parallel, policies
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from oraclecb import kernels, oracles, policies
 from oraclecb._config import __version__, get_include, set_threads, show_config
 from oraclecb._core import Decision, Decisions
 from oraclecb.learners.base import Learner, load
@@ -15,8 +18,24 @@ from oraclecb.learners.gaps import FALCON, FastCB, Softmax
 from oraclecb.learners.policy import Solution
 from oraclecb.learners.squarecb import SquareCB
 from oraclecb.learners.uncertain import LinUCB, ThompsonSampling
-from oraclecb.logs import Estimate, Log, compare, evaluate, read_log, replay
 from oraclecb.simulation import Run, simulate
+
+if TYPE_CHECKING:
+    from oraclecb import adapters, estimators, parallel
+    from oraclecb.logs import Estimate, Log, compare, evaluate, read_log, replay
+else:
+
+    def __getattr__(name: str) -> object:
+        """What a live service does not need loads on first use, so that it starts quickly."""
+        if name in ("adapters", "capi", "estimators", "logs", "parallel", "plots"):
+            return import_module(f"oraclecb.{name}")
+        if name in __all__:
+            return globals().setdefault(name, getattr(import_module("oraclecb.logs"), name))
+        raise AttributeError(f"module 'oraclecb' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "EXP4",

@@ -1,5 +1,6 @@
 #include "oracles/auto/committee.hpp"
 
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -345,13 +346,15 @@ void Committee::teach_softmax(uint32_t slot, float reward, float weight) {
 
 // The first rounds were seen before the features' scales were known, and would mislead for long.
 void Committee::relearn_early_rounds() {
-  if (early_.empty()) return;
+  // Past the first few, once for each doubling is enough.
+  const size_t count = early_.size();
+  if (count == 0 || (count > 32 && 4 * count > 5 * std::bit_floor(count))) return;
   for (uint32_t slot = 1; slot < slots_.size(); ++slot) linear_.clear_slot(slot);
   for (const EarlyRound& round : early_) {
     lens_.look_at(round.context.view());
     linear_.step(round.slot, lens_.view(), round.target, round.weight);
   }
-  if (early_.size() >= kEarlyRounds) early_ = {};
+  if (count >= kEarlyRounds) early_ = {};
 }
 
 void Committee::keep_house() {
