@@ -252,16 +252,20 @@ void SharedModel::step_exact(double target, double weight) {
 }
 
 void SharedModel::step_gradient(double target, double weight) {
-  if (kind_ != Kind::gradient) {
+  float decay = 1 / (kRate * kRate);
+  if (kind_ == Kind::gradient) {
+    // Every cell that moves adds its own noise to a prediction, so many must settle sooner.
+    decay *= std::max(static_cast<float>(used_count_ * context_size_) / 8, 1.0f);
+  } else {
     // These cells move no faster than the latest exact one has been found to deserve.
     const double first_rate = kRate / std::sqrt(static_cast<double>(action_size_ * context_size_));
     const double penalty = exact_.penalty(exact_size() - 1);
     weight *= std::min(1 / (first_rate * penalty), 1.0);
   }
   // The kernel subtracts the matrix's own part of the prediction, which leaves the rest to us.
-  linear_kernels().product_step(
-      matrix_[0], rates_[0], {used_.data(), used_psi_.data(), used_count_}, z_.data(),
-      matrix_.stride(), target - beside_matrix(), weight, 1 / (kRate * kRate));
+  linear_kernels().product_step(matrix_[0], rates_[0],
+                                {used_.data(), used_psi_.data(), used_count_}, z_.data(),
+                                matrix_.stride(), target - beside_matrix(), weight, decay);
 }
 
 double SharedModel::update(const Round& round, size_t action, double target, double weight) {
