@@ -72,7 +72,7 @@ class TestTenActions:
 @pytest.mark.slow
 @pytest.mark.parametrize("case", [CASES[0], CASES[2]])
 def test_regret(record, case):
-    worlds = [draw(case, 10_000, seed) for seed in range(1000, 1003)]
+    worlds = [draw(case, 10_000, seed) for seed in range(1000, 1010)]
 
     def regret(player, *arguments, **settings):
         return np.mean([w.regret(player(w, *arguments, **settings).play()) for w in worlds])
