@@ -104,13 +104,13 @@ def load_model(path: str) -> Model:
         raise ValueError(f"{columns_path(path)} is damaged; delete it or train again") from None
 
 
-def save_model(learner: ocb.Learner, columns: Columns | None, path: str) -> None:
+def save_model(model: Model) -> None:
     """Write a learner, and its columns if it has any."""
-    with replacing(path) as model_draft:
-        learner.save(model_draft)
-        if columns is not None:
-            stored = {"model_sha256": _checksum(model_draft), "columns": columns}
-            with replacing(columns_path(path)) as draft:
+    with replacing(model.path) as model_draft:
+        model.learner.save(model_draft)
+        if model.columns is not None:
+            stored = {"model_sha256": _checksum(model_draft), "columns": model.columns}
+            with replacing(columns_path(model.path)) as draft:
                 draft.write_text(json.dumps(stored, indent=2) + "\n", "utf-8")
 
 

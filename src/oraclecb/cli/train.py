@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     if others:
         raise ValueError("train takes one --learner")
     earlier = _earlier_model(arguments, options)
-    learner, columns, events, survey = None, None, 0, None
+    model, events, survey = None, 0, None
     if "bounds" not in options:
         with progress("finding the bounds"):
             survey = survey_log(arguments.log, **options)
@@ -39,19 +39,19 @@ def run(arguments: argparse.Namespace) -> None:
         for log in iter_log(arguments.log, survey, **options):
             if not len(log):
                 continue
-            if learner is None:
-                columns = columns_of(log.contexts)
+            if model is None:
                 if earlier:
                     earlier.check_columns(log.contexts, arguments.log)
                     learner = earlier.learner
                 else:
                     learner = recipe.build(log.actions, arguments.seed, log.bounds)
-            learner.learn_log(Model(arguments.output, learner, columns).own_log(log))
+                model = Model(arguments.output, learner, columns_of(log.contexts))
+            model.learner.learn_log(model.own_log(log))
             events += len(log)
             advance(len(log))
-    if learner is None:
+    if model is None:
         raise ValueError(f"{arguments.log} has no events")
-    save_model(learner, columns, arguments.output)
+    save_model(model)
     actions = learner._usual_actions()
     result = {
         "model": arguments.output,
@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
         "actions": None if actions is None else len(actions),
         "bounds": learner.bounds,
         "bounds_from": "model" if earlier else "log" if survey else "option",
-        "columns": columns,
+        "columns": model.columns,
         "seconds": time.perf_counter() - start,
     }
     (print_json if arguments.json else _print)(result)

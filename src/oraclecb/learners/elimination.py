@@ -22,6 +22,24 @@ class _Solving(MixtureLearner):
     delta = Setting[float](adjustable=True)
 
 
+class _OverFiniteClass(_Solving):
+    policies = Setting[FiniteClass]()
+
+    def __init__(
+        self,
+        policies: FiniteClass,
+        *,
+        preset: str = "default",
+        horizon: int | None = None,
+        delta: float = 0.05,
+        seed: int | None = None,
+        bounds: tuple[float, float] = (0.0, 1.0),
+    ) -> None:
+        self._start(
+            None, finite_class(policies), seed, bounds, preset=preset, horizon=horizon, delta=delta
+        )
+
+
 def _log_size_over_delta(settings: Mapping[str, Any]) -> float:
     size = needed("class_size", class_size(settings), f'preset="{settings["preset"]}"')
     return math.log(size) - math.log(settings["delta"])
@@ -40,7 +58,7 @@ def _checked_preset(settings: Mapping[str, Any], *presets: str) -> str:
     return one_of("preset", settings["preset"], *presets)
 
 
-class PolicyElimination(_Solving):
+class PolicyElimination(_OverFiniteClass):
     """Policy Elimination (Dudik et al., 2011), for independent, identically distributed rounds.
 
     At each epoch's end it drops for good the policies whose estimated loss is over c * eps above
@@ -56,22 +74,6 @@ class PolicyElimination(_Solving):
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur.
     """
-
-    policies = Setting[FiniteClass]()
-
-    def __init__(
-        self,
-        policies: FiniteClass,
-        *,
-        preset: str = "default",
-        horizon: int | None = None,
-        delta: float = 0.05,
-        seed: int | None = None,
-        bounds: tuple[float, float] = (0.0, 1.0),
-    ) -> None:
-        self._start(
-            None, finite_class(policies), seed, bounds, preset=preset, horizon=horizon, delta=delta
-        )
 
     def _exploration(self, settings: Mapping[str, Any]) -> tuple[Plan, Schedule]:
         if _checked_preset(settings, "default", "theory") == "default":
@@ -95,7 +97,7 @@ class _Soft(_Solving):
         return Plan(centre=False, psi=100), rate(math.log(16) + _log_size_over_delta(settings), 2)
 
 
-class SoftPolicyElimination(_Soft):
+class SoftPolicyElimination(_Soft, _OverFiniteClass):
     """Policy elimination that drops nothing, for independent, identically distributed rounds.
 
     At each epoch's end it finds a mixture with low estimated regret, under which a policy's
@@ -110,22 +112,6 @@ class SoftPolicyElimination(_Soft):
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur.
     """
-
-    policies = Setting[FiniteClass]()
-
-    def __init__(
-        self,
-        policies: FiniteClass,
-        *,
-        preset: str = "default",
-        horizon: int | None = None,
-        delta: float = 0.05,
-        seed: int | None = None,
-        bounds: tuple[float, float] = (0.0, 1.0),
-    ) -> None:
-        self._start(
-            None, finite_class(policies), seed, bounds, preset=preset, horizon=horizon, delta=delta
-        )
 
 
 class ILOVETOCONBANDITS(_Soft):
