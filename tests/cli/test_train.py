@@ -82,3 +82,9 @@ assert main(["train", "log.vw", "-o", "model.ocb"]) == 0
 print({"rich", "matplotlib", "sklearn", "duckdb", "pandas"} & set(sys.modules))
 """
     assert output_of("-c", script, cwd=tmp_path).endswith("set()\n")
+
+
+def test_a_continued_model_is_reported_by_its_public_name(shell, write_log):
+    shell("train", write_log(), "-o", "first.ocb", "--learner", "epsilon-greedy:sgd")
+    result = shell.json("train", "log.csv", "--model", "first.ocb", "-o", "next.ocb")
+    assert result["learner"] == "EpsilonGreedy"
