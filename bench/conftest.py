@@ -2,7 +2,7 @@
 
 import pytest
 from problems import SPEED_SETS, load_or_generate
-from ratios import Scoreboard, Timing
+from ratios import SUMMARY, Scoreboard, Timing
 
 import oraclecb as ocb
 
@@ -77,7 +77,7 @@ def measure_pass(measure, problem):
 def pytest_terminal_summary(terminalreporter):
     result = yield
     if lines := list(_SCOREBOARD.lines()):
-        terminalreporter.section("peer's time over ours")
+        terminalreporter.section(SUMMARY)
         for line in lines:
             terminalreporter.write_line(line)
     return result

@@ -82,7 +82,9 @@ def data_file(name: str) -> Path:
     """The path of a file in the data folder; FileNotFoundError if either is missing."""
     folder = os.environ.get("ORACLECB_DATA")
     if not folder or not (path := Path(folder, name)).exists():
-        raise FileNotFoundError(f"set ORACLECB_DATA to a folder with {name} (docs/benchmarks.md)")
+        raise FileNotFoundError(
+            f"set ORACLECB_DATA to a folder with {name} (docs/running-benchmarks.md)"
+        )
     return path
 
 

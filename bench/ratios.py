@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from statistics import geometric_mean
 
 OURS = "oraclecb"
+# The heading under which pytest prints the tables.
+SUMMARY = "peer's time over ours"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class Scoreboard:
     def lines(self) -> Iterator[str]:
         for comparison, cases in self.timings.items():
             wanted = " or ".join(f"{x:g}x {peer}" for peer, x in comparison.targets.items())
-            yield f"{comparison.title} (ns a {comparison.unit}; target {wanted})"
+            yield f"{comparison.title} (ns per {comparison.unit}; target {wanted})"
             yield from aligned(list(_rows(comparison, cases)))
             yield ""
         for report, rows in self.reports.items():

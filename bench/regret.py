@@ -1,7 +1,6 @@
-"""Print and plot the regret of the learners over policies, on generated problems."""
+"""Print the regret of the learners over policies, on generated problems."""
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 from policy_problems import FAMILIES, LEARNERS, constant_policies
@@ -106,48 +105,18 @@ def print_rates(horizons: list[int], runs: int, rates: dict[str, np.ndarray]) ->
     print(*aligned(rows), "", sep="\n")
 
 
-def plot(path: Path, families: np.ndarray, horizons: list[int], rates: dict) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(10, 4.2), layout="constrained")
-    left, right = figure.subplots(1, 2, width_ratios=[5, 4])
-    means, errors = mean_and_error(families)
-    for column, (family, colour) in enumerate(zip(FAMILIES, ["C0", "C1", "C2"], strict=True)):
-        places = np.arange(len(SETTINGS)) + 0.27 * (column - 1)
-        left.barh(
-            places, means[:, column], 0.27, xerr=errors[:, column], color=colour, label=family
-        )
-    left.set_yticks(range(len(SETTINGS)), SETTINGS)
-    left.invert_yaxis()
-    left.set(title=f"1,000 policies, n = {HORIZON:,}", xlabel="average regret")
-    for (name, regrets), style in zip(rates.items(), ["C3o-", "C4s-"], strict=True):
-        label = f"{name}: slope {slope_and_error(horizons, regrets)[0]:.2f}"
-        right.errorbar(horizons, *mean_and_error(regrets), fmt=style, label=label)
-    right.set(xscale="log", yscale="log", xlabel="rounds n", ylabel="average regret")
-    right.set_title("Five constant policies, worst gap")
-    for axes, corner in (left, "lower right"), (right, "lower left"):
-        axes.legend(frameon=False, loc=corner, fontsize="small")
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=90)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100, help="for each figure (default 100)")
     parser.add_argument("--longest", type=int, default=6, help="n goes up to 10^this (default 6)")
-    parser.add_argument("--plot", type=Path, help="where to save the picture")
     arguments = parser.parse_args()
     if arguments.runs < 2 or arguments.longest < 5:
         parser.error("--runs must be at least 2, and --longest at least 5")
     ocb.set_threads(1)
 
-    families = family_regrets(arguments.runs)
-    print_families(families)
+    print_families(family_regrets(arguments.runs))
     horizons = [10**power for power in range(4, arguments.longest + 1)]
-    rates = worst_gap_regrets(horizons, arguments.runs)
-    print_rates(horizons, arguments.runs, rates)
-    if arguments.plot:
-        plot(arguments.plot, families, horizons, rates)
+    print_rates(horizons, arguments.runs, worst_gap_regrets(horizons, arguments.runs))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ AUTO = Comparison("Dicts, Auto against gittins", {"gittins": 2}, "round")
 MANY = Comparison("10,000 actions with features", {"VW": 5}, "round")
 REGRET = Report(
     "Regret on dicts (as a share of uniform play's; target Auto below both peers)",
-    ("Auto", "SGD", "gittins", "tuned", "VW", "tuned", ""),
+    ("Auto", "SGD", "gittins", "gittins tuned", "VW", "VW tuned", ""),
 )
 LONG = Report(
     "Ten million rounds (latencies in microseconds)",
