@@ -24,24 +24,33 @@ void check_choice(const Round& round, size_t action, const double* probabilities
 Agent::Agent(std::shared_ptr<Learner> learner, Bounds bounds, std::shared_ptr<Observer> observer)
     : learner_(std::move(learner)), bounds_(bounds), observer_(std::move(observer)) {}
 
+std::shared_ptr<Agent> Agent::untrained_twin() const {
+  const auto twin = std::make_shared<Agent>(learner_->twin(), bounds_, nullptr);
+  twin->rounds_ = rounds(), twin->floor_ = floor_, twin->positions_ = positions_;
+  return twin;
+}
+
 void Agent::validate(const Round& round, Where where) {
   shape_.check(round.context, where);
   learner_->validate(round);
   check_index(round.context, learner_->context_range(), where);
 }
 
+void Agent::validate(Rounds& rounds, size_t begin, size_t end) {
+  if (begin == 0) validate(rounds[0], {"contexts", 0});
+  for (size_t row = begin; rounds.has_own_actions() && row < end; ++row) {
+    if (rounds.changes_actions(row)) validate(rounds[row], {"contexts", row});
+  }
+}
+
 void Agent::check(Job& job, Rounds& rounds) {
   if (rounds.size() == 0) return;
-  const auto validate_all = [this, &rounds] { validate(rounds[0], {"contexts", 0}); };
-  job.then(validate_all);
   job.then(rounds.size(), [this, &rounds](size_t begin, size_t end) {
+    validate(rounds, begin, end);
     rounds.check(begin, end, learner_->context_range());
-    for (size_t row = begin; row < end; ++row) {
-      if (rounds.changes_actions(row)) validate(rounds[row], {"contexts", row});
-    }
   });
   // Between slices another thread may tie the model to another shape.
-  job.on_resuming(validate_all);
+  job.on_resuming([this, &rounds] { validate(rounds, 0, 1); });
 }
 
 void Agent::check_feedback(Decision& decision, double outcome, bool is_reward, double weight,

@@ -9,6 +9,7 @@
 #include "agent/observer.hpp"
 #include "agent/position_effects.hpp"
 #include "agent/random_stream.hpp"
+#include "agent/replicas.hpp"
 #include "core/decision.hpp"
 #include "core/rounds.hpp"
 #include "learners/learner.hpp"
@@ -34,11 +35,18 @@ class Agent {
   // The highest number of a decision that it has made or learned.
   uint64_t decisions() const { return decisions_; }
   void count_to(uint64_t sequence) { decisions_ = std::max(decisions_, sequence); }
+  // Takes back the decisions that came after this many, and their draws.
+  void rewind(const RandomStream& random, uint64_t decisions) {
+    random_.rewind(random), decisions_ = decisions;
+  }
   RandomStream& random() { return random_; }
   Floor& floor() { return floor_; }
   void set_floor(Floor floor) { floor_ = std::move(floor); }
   PositionEffects& positions() { return positions_; }
   Bookmarks& bookmarks() { return bookmarks_; }
+  Replicas& replicas() { return replicas_; }
+  // One that predicts alike, once its learner has been given the model. It cannot learn.
+  std::shared_ptr<Agent> untrained_twin() const;
 
   void check_outcome(double outcome, bool is_reward, double weight, size_t row) const {
     bounds_.range().check(outcome, {is_reward ? "reward" : "loss", row});
@@ -53,6 +61,8 @@ class Agent {
   // The steps that samplers and bulk calls are made of.
 
   void validate(const Round& round, Where where);
+  // Those of these rounds that are the batch's first, or differ in their actions from the last.
+  void validate(Rounds& rounds, size_t begin, size_t end);
   void check(Job& job, Rounds& rounds);
   // Checks the rounds, then calls `visit(round, row)` for each.
   template <class Visit>
@@ -63,25 +73,6 @@ class Agent {
         Round round = rounds[row];
         visit(round, row);
       }
-    });
-  }
-  // The same for a `decide` that makes one decision a round. A batch that fails part-way returns
-  // none, so its draws and numbers are taken back.
-  template <class Decide>
-  void decide_each(Job& job, Rounds& rounds, Decide decide) {
-    const auto made = std::make_shared<uint64_t>(0);
-    job.then([this, &job, made] {
-      job.on_failure([this, made, random = random_, before = decisions_] {
-        random_.rewind(random);
-        // Otherwise another thread holds a later number.
-        if (decisions_ == before + *made) decisions_ = before;
-      });
-    });
-    for_each(job, rounds, [this, decide, made = made.get()](Round& round, size_t row) {
-      const uint64_t before = decisions_;
-      decide(round, row);
-      count_decision(round);
-      *made += decisions_ - before;
     });
   }
 
@@ -112,6 +103,8 @@ class Agent {
   void end_round(const Round& round, const Outcome& outcome) {
     if (outcome.weight > 0) observer_->observe(round, outcome);
     count_decision(round);
+    if (!replicas_.empty()) [[unlikely]]
+      replicas_.discard();  // to free their memory
     rounds_.store(rounds() + 1, std::memory_order_relaxed);
   }
 
@@ -129,6 +122,7 @@ class Agent {
   Bookmarks bookmarks_;
   std::shared_ptr<Observer> observer_;
   Aligned<double> probabilities_;
+  Replicas replicas_;
 };
 
 }  // namespace ocb

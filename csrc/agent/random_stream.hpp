@@ -22,11 +22,18 @@ class RandomStream {
 
   // In [0, 1).
   double uniform() {
+    start();
+    return generator_.uniform();
+  }
+  // Copies that are made after this draw alike.
+  void start() {
     if (!seeded_ && generation_ != fork_generation) [[unlikely]] {
       generator_ = Random(fresh_seed());
       generation_ = fork_generation;
     }
-    return generator_.uniform();
+  }
+  void skip(size_t draws) {
+    for (size_t draw = 0; draw < draws; ++draw) generator_.bits();
   }
 
   // The salt sets one learner's keyed draws apart from another's. Copies keep it, whatever their

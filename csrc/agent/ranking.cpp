@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "agent/batch.hpp"
 #include "agent/log_order.hpp"
 
 namespace ocb {
@@ -72,10 +73,11 @@ void RankingSampler::check_slots(Job& job, Rounds& rounds, size_t slots) {
 void RankingSampler::rank(Job& job, Rounds& rounds, size_t slots, double* pages, uint64_t* sequence,
                           const uint64_t* keys) {
   check_slots(job, rounds, slots);
-  agent_.decide_each(job, rounds, [=, this](Round& round, size_t row) {
-    draw(round, {pages + row * slots * Page::kFields, slots}, keys ? keys + row : nullptr, kIgnore);
-    sequence[row] = round.sequence;
-    round.sequence += slots - 1;
+  for_each_round(job, agent_, rounds, {slots, keys ? 0 : slots, sequence}, [=](Agent& agent) {
+    return [=, sampler = RankingSampler(agent)](Round& round, size_t row) mutable {
+      const Page page{pages + row * slots * Page::kFields, slots};
+      sampler.draw_numbered(round, page, keys ? keys + row : nullptr, kIgnore);
+    };
   });
 }
 
@@ -227,39 +229,45 @@ void RankingSampler::update(Round& round, std::span<const double> index,
 
 void RankingSampler::distributions(Job& job, Rounds& rounds, const Matrix& index, Query query,
                                    double* out) {
-  const auto pages = std::make_shared<RowReader>(index);
-  const size_t slots = index.columns, width = rounds.action_count();
-  agent_.for_each(job, rounds, [=, this](Round& round, size_t row) {
-    const double* logged = (*pages)[row];
-    const size_t length = check_actions(round, {logged, slots}, {"action", row});
-    Random random(hash_pair(query.seed, row));
-    round.number = agent_.rounds() + 1;
-    const double* scores = query.greedy ? learner_.expected_losses(round) : learner_.scores(round);
-    Round rest = start(round);
-    for (size_t slot = 0; slot < length; ++slot) {
-      const size_t at = (row * slots + slot) * width;
-      offered_ = left_;
-      for (size_t a = 0; query.allowed && a < round.size(); ++a) {
-        offered_[a] = left_[a] && query.allowed[at + a];
-      }
-      rest.mask = offered_.data();
-      rest.available = array_kernels().count_set(rest.mask, round.size());
-      if (rest.available == 0) continue;
-      // Slots with actions of their own cannot pass one on.
-      const size_t sharing = query.allowed ? 0 : length;
-      if (query.greedy) {
-        const double* losses = slot_losses(rest, scores, slot, sharing);
-        out[at + (std::min_element(losses, losses + round.size()) - losses)] = 1;
-      } else {
-        std::copy_n(distribution(rest, scores, slot, sharing), round.size(), out + at);
-      }
-      if (!query.logged) {
-        left_[sample(out + at, round.size(), kNoGreedyAction, random.uniform())] = 0;
-      } else if (logged[slot] >= 0) {
-        left_[static_cast<size_t>(logged[slot])] = 0;
-      }
-    }
+  const size_t width = rounds.action_count();
+  for_each_round(job, agent_, rounds, {}, [=](Agent& agent) {
+    return [=, sampler = RankingSampler(agent), pages = RowReader(index)](Round& round,
+                                                                          size_t row) mutable {
+      sampler.write_distributions(round, row, {pages[row], index.columns}, query, out, width);
+    };
   });
+}
+
+void RankingSampler::write_distributions(Round& round, size_t row, std::span<const double> logged,
+                                         Query query, double* out, size_t width) {
+  const size_t slots = logged.size(), length = check_actions(round, logged, {"action", row});
+  Random random(hash_pair(query.seed, row));
+  round.number = agent_.rounds() + 1;
+  const double* scores = query.greedy ? learner_.expected_losses(round) : learner_.scores(round);
+  Round rest = start(round);
+  for (size_t slot = 0; slot < length; ++slot) {
+    const size_t at = (row * slots + slot) * width;
+    offered_ = left_;
+    for (size_t a = 0; query.allowed && a < round.size(); ++a) {
+      offered_[a] = left_[a] && query.allowed[at + a];
+    }
+    rest.mask = offered_.data();
+    rest.available = array_kernels().count_set(rest.mask, round.size());
+    if (rest.available == 0) continue;
+    // Slots with actions of their own cannot pass one on.
+    const size_t sharing = query.allowed ? 0 : length;
+    if (query.greedy) {
+      const double* losses = slot_losses(rest, scores, slot, sharing);
+      out[at + (std::min_element(losses, losses + round.size()) - losses)] = 1;
+    } else {
+      std::copy_n(distribution(rest, scores, slot, sharing), round.size(), out + at);
+    }
+    if (!query.logged) {
+      left_[sample(out + at, round.size(), kNoGreedyAction, random.uniform())] = 0;
+    } else if (logged[slot] >= 0) {
+      left_[static_cast<size_t>(logged[slot])] = 0;
+    }
+  }
 }
 
 }  // namespace ocb

@@ -64,7 +64,21 @@ class RankingSampler {
   // Gives the round the next decision's number, and calls `visit(slot, probabilities)` for each.
   template <class Visit>
   void draw(Round& round, Page page, const uint64_t* key, Visit visit) {
-    round.sequence = agent_.decisions() + 1, round.number = agent_.rounds() + 1;
+    round.sequence = agent_.decisions() + 1;
+    draw_numbered(round, page, key, visit);
+  }
+  // `index` may hold Page::kUnknown.
+  void update(Round& round, std::span<const double> index, const double* probabilities,
+              const double* notes, const PageFeedback& feedback);
+
+ private:
+  // For a replica of the agent.
+  explicit RankingSampler(Agent& agent)
+      : RankingSampler(agent, static_cast<ScoreLearner&>(agent.learner())) {}
+
+  template <class Visit>
+  void draw_numbered(Round& round, Page page, const uint64_t* key, Visit visit) {
+    round.number = agent_.rounds() + 1;
     const double* scores = learner_.scores(round);
     Round rest = start(round);
     for (size_t slot = 0; slot < page.size; ++slot) {
@@ -78,11 +92,8 @@ class RankingSampler {
       left_[action] = 0, --rest.available;
     }
   }
-  // `index` may hold Page::kUnknown.
-  void update(Round& round, std::span<const double> index, const double* probabilities,
-              const double* notes, const PageFeedback& feedback);
-
- private:
+  void write_distributions(Round& round, size_t row, std::span<const double> logged, Query query,
+                           double* out, size_t width);
   // The round with a mask of its own, from which to strike the actions that are used.
   Round start(const Round& round);
   // Each action's loss for this slot. Valid until the next call, as is the distribution.

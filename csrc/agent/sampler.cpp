@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/batch.hpp"
+
 namespace ocb {
 namespace {
 
@@ -25,19 +27,22 @@ void ActionSampler::choose(Decision& decision, const uint64_t* key) {
 
 void ActionSampler::choose(Job& job, Rounds& rounds, DecisionArrays out, const uint64_t* keys) {
   const size_t width = rounds.action_count();
-  agent_.decide_each(job, rounds, [=, this](Round& round, size_t row) {
-    const Draw drawn = draw(round, out.note(row), keys ? keys + row : nullptr);
-    write_row(drawn.probabilities, round.size(), out.probabilities + row * width, width);
-    out.index[row] = static_cast<int64_t>(drawn.action);
-    out.sequence[row] = round.sequence;
-    if (out.offsets) out.offsets[row] = drawn.offset();
+  for_each_round(job, agent_, rounds, {1, keys ? 0u : 1u, out.sequence}, [=](Agent& agent) {
+    return [=, sampler = ActionSampler(agent)](Round& round, size_t row) mutable {
+      const Draw drawn = sampler.draw_numbered(round, out.note(row), keys ? keys + row : nullptr);
+      write_row(drawn.probabilities, round.size(), out.probabilities + row * width, width);
+      out.index[row] = static_cast<int64_t>(drawn.action);
+      if (out.offsets) out.offsets[row] = drawn.offset();
+    };
   });
 }
 
 void ActionSampler::probabilities(Job& job, Rounds& rounds, double* out) {
   const size_t width = rounds.action_count();
-  agent_.for_each(job, rounds, [=, this](Round& round, size_t row) {
-    write_row(distribution(round), round.size(), out + row * width, width);
+  for_each_round(job, agent_, rounds, {}, [=](Agent& agent) {
+    return [=, &agent](Round& round, size_t row) {
+      write_row(agent.distribute(round), round.size(), out + row * width, width);
+    };
   });
 }
 

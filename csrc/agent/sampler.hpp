@@ -50,6 +50,11 @@ class ActionSampler {
   // The number is used up only once the agent counts the decision or learns its outcome.
   Draw draw(Round& round, std::span<double> note, const uint64_t* key = nullptr) {
     round.sequence = agent_.decisions() + 1;
+    return draw_numbered(round, note, key);
+  }
+
+ private:
+  Draw draw_numbered(Round& round, std::span<double> note, const uint64_t* key) {
     const double* probabilities = distribution(round);
     const double uniform = key ? agent_.random().keyed(*key).uniform(0) : agent_.random().uniform();
     const size_t action =
@@ -59,7 +64,6 @@ class ActionSampler {
     return {action, probabilities, uniform};
   }
 
- private:
   Agent& agent_;
 };
 

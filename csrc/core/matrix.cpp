@@ -34,13 +34,16 @@ RowReader::RowReader(const Matrix& matrix) : matrix_(matrix) {
   const bool aligned = reinterpret_cast<uintptr_t>(matrix.data) % alignof(double) == 0;
   if (matrix.columns == 0 || (packed_ && aligned && matrix.type == Scalar::f64)) {
     block_ = reinterpret_cast<const double*>(matrix.data);
-    held_ = matrix.rows;
+    held_ = matrix.rows, in_place_ = true;
   }
 }
 
-void RowReader::fill(size_t row) {
+void RowReader::fill_from(size_t row) {
+  fill(row, std::min(std::max<size_t>(kBlockCells / matrix_.columns, 1), matrix_.rows - row));
+}
+
+void RowReader::fill(size_t row, size_t count) {
   const size_t columns = matrix_.columns;
-  const size_t count = std::min(std::max<size_t>(kBlockCells / columns, 1), matrix_.rows - row);
   double* out = room(buffer_, count * columns);
   const auto widen = array_kernels().widen;
   if (packed_ || columns == 1) {

@@ -62,8 +62,13 @@ class RowReader {
 
   // Valid until the next call.
   const double* operator[](size_t row) {
-    if (row - first_ >= held_) fill(row);
+    if (row - first_ >= held_) fill_from(row);
     return block_ + (row - first_) * matrix_.columns;
+  }
+  // Reads these rows afresh, as one contiguous block. A copy of a reader must start with this.
+  const double* hold(size_t begin, size_t end) {
+    if (!in_place_) fill(begin, end - begin);
+    return (*this)[begin];
   }
   // How many rows follow contiguously from the one just read, itself included.
   size_t contiguous_from(size_t row) const { return first_ + held_ - row; }
@@ -71,10 +76,11 @@ class RowReader {
   void check(size_t begin, size_t end, const Range& range);
 
  private:
-  void fill(size_t row);
+  void fill_from(size_t row);
+  void fill(size_t row, size_t count);
 
   Matrix matrix_;
-  bool packed_ = false;
+  bool packed_ = false, in_place_ = false;
   Aligned<double> buffer_;
   const double* block_ = nullptr;
   size_t first_ = 0, held_ = 0;

@@ -1,6 +1,9 @@
 // The rounds of one call, read in place from the caller's arrays.
 #pragma once
 
+#include <cstring>
+
+#include "core/context_block.hpp"
 #include "core/matrix.hpp"
 #include "core/round.hpp"
 
@@ -28,12 +31,30 @@ class Rounds {
   void use_batch_predictions(const double* values, size_t stride, uint64_t version) {
     batch_predictions_ = {values, stride, version};
   }
+  // Makes `copy_contexts` fill this array, for vectors that are contiguous in memory.
+  void copy_contexts_to(char* copy) { copy_ = copy; }
+  bool has_own_actions() const { return sets_ != nullptr; }
   bool changes_actions(size_t row) const {
     return sets_ && row > 0 && sets_[row] != sets_[row - 1];
   }
 
   size_t size() const { return keyed_ ? keyed_->size() : contexts_.matrix().rows; }
   size_t action_count() const { return sets_ ? most_actions_ : actions_->size(); }
+  size_t dense_width() const { return keyed_ ? 0 : contexts_.matrix().columns; }
+
+  // Reads these rows in. The result is valid until another is read.
+  ContextBlock hold(size_t begin, size_t end) {
+    if (keyed_) return {};
+    const double* values = contexts_.hold(begin, end);
+    if (sets_ || like_.kind != ContextKind::dense) return {};
+    return {values, end - begin, dense_width(), like_.serial + begin, actions_};
+  }
+  // Best done while they are in the cache.
+  void copy_contexts(size_t begin, size_t end) const {
+    const Matrix& from = contexts_.matrix();
+    const auto bytes = static_cast<size_t>(from.row_stride);
+    if (copy_) std::memcpy(copy_ + begin * bytes, from.data + begin * bytes, (end - begin) * bytes);
+  }
 
   void check(size_t begin, size_t end, const Range& range) {
     if (!keyed_) contexts_.check(begin, end, range);
@@ -65,6 +86,7 @@ class Rounds {
   size_t most_actions_ = 0;
   BatchPredictions batch_predictions_;
   MaskReader mask_;
+  char* copy_ = nullptr;
 };
 
 }  // namespace ocb

@@ -14,6 +14,7 @@ class Optimism final : public Rule {
     }
     play_greedily(round, bounds, 0, probabilities);
   }
+  bool uses_uncertainty() const override { return true; }
 
   Aligned<double> bounds_;
 };

@@ -19,11 +19,12 @@ struct Scores {
 // A share `epsilon` spread over the available actions, and the rest over the best of them.
 void play_greedily(const Round& round, const double* losses, double epsilon, double* probabilities);
 
-class Rule {
+class Rule : public Twinned<Rule> {
  public:
   virtual ~Rule() = default;
   // Equal losses get equal probabilities, and unavailable actions 0. `probabilities` is padded.
   virtual void distribute(const Scores& scores, double* probabilities) = 0;
+  virtual bool uses_uncertainty() const { return false; }
 };
 
 }  // namespace ocb

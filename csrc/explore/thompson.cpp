@@ -70,6 +70,7 @@ class Thompson final : public Rule {
       probabilities[winner] = share;
     }
   }
+  bool uses_uncertainty() const override { return true; }
 
   void find_posteriors(const Scores& scores, const double* errors) {
     const Round& round = scores.round;

@@ -46,7 +46,7 @@ class Cover final : public Learner {
   }
 
   void distribute(const Round& round, double* probabilities) override {
-    catch_up();
+    learn_waiting();
     consider(round);
     const float* scores = score(round.context);
     std::fill_n(probabilities, round.size(), 0.0);
@@ -67,7 +67,7 @@ class Cover final : public Learner {
   void consider(const Round& round) override { predicted_ = regressor_.predict(round.context); }
 
   size_t best_action(const Round& round) override {
-    catch_up();
+    learn_waiting();
     return least_available(score(round.context), round.mask, round.size());
   }
 
@@ -99,6 +99,8 @@ class Cover final : public Learner {
   }
 
   bool calls_host() const override { return false; }
+  bool has_twins() const override { return true; }
+  std::shared_ptr<Learner> twin() const override { return make_cover(actions_, size_); }
 
  private:
   // The paper's minimum probability, before any scaling down.
@@ -131,7 +133,7 @@ class Cover final : public Learner {
     for (size_t a = 0; a < round.size(); ++a) shares[a] += tied(a) * each;
   }
 
-  void catch_up() {
+  void learn_waiting() {
     if (waiting_.size() > 0 && !regressor_.has_no_basis()) release_waiting();
   }
 

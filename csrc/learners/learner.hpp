@@ -2,6 +2,9 @@
 // It neither checks input, samples nor loops: the agent and its samplers do.
 #pragma once
 
+#include <memory>
+
+#include "core/context_block.hpp"
 #include "core/matrix.hpp"
 #include "core/round.hpp"
 #include "kernels/explore.hpp"
@@ -45,6 +48,18 @@ class Learner {
 
   // Whether any method runs code of the host language.
   virtual bool calls_host() const = 0;
+
+  // The rest lets threads share a batch. A twin has the same settings, and predicts alike once it
+  // has read what `serialize_for_predictions` wrote.
+  virtual bool has_twins() const { return false; }
+  virtual std::shared_ptr<Learner> twin() const { return nullptr; }
+  virtual void serialize_for_predictions(Archive& archive) { serialize(archive); }
+  // False if the next prediction may first learn outcomes that were held back.
+  virtual bool is_up_to_date() const { return false; }
+  // Takes the place of `distribute` for a round that a twin has decided.
+  virtual void catch_up(const Round&) {}
+  // These rounds come next, and no outcome before them.
+  virtual void look_ahead(const ContextBlock&) {}
 
  protected:
   size_t greedy_action_ = kNoGreedyAction;

@@ -9,7 +9,7 @@ namespace ocb {
 [[gnu::always_inline]] inline double* ScoreLearner::predict(const Round& round,
                                                             bool optimistically) {
   if (acting_ != oracle_) [[unlikely]]
-    catch_up(round);
+    catch_up_learning(round);
   double* losses = room(losses_, round.size());
   if (!optimistically) {
     acting_->predict(round, losses);
@@ -82,7 +82,29 @@ void ScoreLearner::learn(const Round& round, const Outcome& outcome) {
   if (!renews_) renew_snapshot();
 }
 
+std::shared_ptr<Learner> ScoreLearner::twin() const {
+  const auto twin = std::make_shared<ScoreLearner>(*this);
+  twin->oracle_ = twin->acting_ = acting_->twin();
+  twin->rule_ = rule_->make_twin();
+  return twin;
+}
+
+void ScoreLearner::serialize_for_predictions(Archive& archive) {
+  if (!rule_->uses_uncertainty()) archive.abridge();
+  acting_->serialize(archive);
+}
+
+void ScoreLearner::look_ahead(const ContextBlock& block) {
+  catch_up({});
+  acting_->look_ahead(block);
+}
+
 void ScoreLearner::catch_up(const Round& round) {
+  if (acting_ != oracle_) catch_up_learning(round);
+  acting_->catch_up(round);
+}
+
+void ScoreLearner::catch_up_learning(const Round& round) {
   oracle_->catch_up(round);
   if (std::exchange(renews_, false)) renew_snapshot();
 }

@@ -55,6 +55,14 @@ class ScoreLearner final : public Learner {
   void learn(const Round& round, const Outcome& outcome) override;
   void serialize(Archive& archive) override;
   bool calls_host() const override { return oracle_->calls_host() || schedule_->calls_host(); }
+  bool has_twins() const override { return acting_->make_twin && !calls_host(); }
+  std::shared_ptr<Learner> twin() const override;
+  void serialize_for_predictions(Archive& archive) override;
+  bool is_up_to_date() const override {
+    return !renews_ && oracle_->is_up_to_date() && acting_->is_up_to_date();
+  }
+  void catch_up(const Round& round) override;
+  void look_ahead(const ContextBlock& block) override;
 
   // Before predictions that do not pass through this learner.
   void release_due_outcomes() { oracle_->catch_up({}); }
@@ -87,7 +95,7 @@ class ScoreLearner final : public Learner {
 
   void explore(const Round& round, double* losses, double* probabilities);
   // For one that acts on a snapshot.
-  void catch_up(const Round& round);
+  void catch_up_learning(const Round& round);
   void renew_snapshot();
   void spread(const Round& round, double* losses, double outcomes, double* probabilities);
 

@@ -6,6 +6,7 @@
 #include "core/outcome_range.hpp"
 #include "features/slots.hpp"
 #include "models/bilinear.hpp"
+#include "oracles/block_scores.hpp"
 #include "oracles/served.hpp"
 #include "support/registry.hpp"
 
@@ -44,6 +45,16 @@ class LinearOracle : public Oracle {
     if (!started()) return std::fill(losses, losses + round.size(), middle());
     scores(round, origin_, lowest_, highest_, losses);
   }
+
+  void look_ahead(const ContextBlock& block) override {
+    // Narrower rows gain less from a block than its upkeep costs.
+    constexpr size_t kNarrowest = 24;
+    ahead_.forget();
+    if (block.width < kNarrowest || !started() || shared_.started() || !needs_only_weights())
+      return;
+    ahead_.find(block, columns_, model_.weights(), slots_.of(*block.actions));
+  }
+  bool is_up_to_date() const override { return true; }
 
   void uncertainty(const Round& round, double* errors) override {
     if (!started()) return std::fill(errors, errors + round.size(), 1.0);
@@ -92,6 +103,9 @@ class LinearOracle : public Oracle {
     archive("per_action_share", own_share_);
     archive.expect(columns_.fits(shape_) && shared_.fits(shape_));
     if (archive.loading()) build();
+    if (archive.is_abridged() && needs_only_weights()) {
+      return model_.weights().serialize_as(archive, "weights", slots_.size(), columns_.size());
+    }
     archive("model", model_, slots_.size(), columns_.size());
   }
 
@@ -113,6 +127,9 @@ class LinearOracle : public Oracle {
   // `size` counts the constant.
   virtual Model make_model(size_t size, size_t constant) const = 0;
   virtual void grow_model(size_t size) = 0;
+
+  // Of the model, to predict.
+  virtual bool needs_only_weights() const { return true; }
 
   // Learns that `z_` led to `loss`. Costly upkeep waits until the columns are `refreshed`.
   virtual void learn_from(const Played& played, double loss, double weight, bool refreshed) {
@@ -137,8 +154,9 @@ class LinearOracle : public Oracle {
            shared_.predict(played.round, played.action);
   }
 
-  // Leaves the round's features in `z_`.
+  // Leaves the round's features in `z_`, unless it `needs_only_weights`.
   void scores(const Round& round, double origin, double low, double high, double* out) {
+    if (ahead_.holds(round.context)) return ahead_.predict(round.context, origin, low, high, out);
     look_at(round.context);
     if (round.only || !sparse_.empty() || shared_.started()) {
       return add_up_scores(round, origin, low, high, out);
@@ -254,6 +272,7 @@ class LinearOracle : public Oracle {
   ContextShape shape_;
   Columns columns_;
   Memo in_view_;
+  BlockScores<T> ahead_;
   SparseFeatures sparse_;
   SparseWeights sparse_weights_;
   BilinearModel shared_;

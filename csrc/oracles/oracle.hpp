@@ -3,14 +3,16 @@
 
 #include <algorithm>
 
+#include "core/context_block.hpp"
 #include "core/covariance.hpp"
 #include "core/matrix.hpp"
 #include "core/round.hpp"
 #include "support/archive.hpp"
+#include "support/registry.hpp"
 
 namespace ocb {
 
-class Oracle {
+class Oracle : public Twinned<Oracle> {
  public:
   virtual ~Oracle() = default;
 
@@ -24,6 +26,9 @@ class Oracle {
   // One loss for each action, masked ones included: within `loss_range`, less `anchor`.
   // `losses` is padded.
   virtual void predict(const Round& round, double* losses) = 0;
+
+  // These rounds are about to be predicted, with no update before them.
+  virtual void look_ahead(const ContextBlock&) {}
 
   // Predictions that lean towards the actions that are least known, for an automatic exploration
   // setting to act on. They may leave that range. `plain` gets those of `predict`.
@@ -55,12 +60,20 @@ class Oracle {
   virtual void catch_up(const Round&) {}
   virtual bool holds_outcomes() const { return false; }
   virtual void drop_held_outcomes() {}
+  // Whether a prediction is sure to change nothing.
+  virtual bool is_up_to_date() const { return false; }
   // A loss as far as the oracle lets it count, if it clips outliers.
   virtual double robust(double loss) const { return loss; }
 
   // Losses lie in [0, 1], unless the learner has no bounds.
   virtual void set_bounded(bool bounded) {
     bounded_ = bounded, lowest_ = loss_range().low, highest_ = loss_range().high;
+  }
+  // An untrained one with the same settings and bounds. It needs `make_twin`.
+  std::shared_ptr<Oracle> twin() const {
+    std::shared_ptr<Oracle> twin = make_twin();
+    twin->set_bounded(bounded_);
+    return twin;
   }
   Range loss_range() const { return bounded_ ? kUnitRange : Range{}; }
   double anchor() const { return anchor_; }

@@ -37,6 +37,7 @@ class Ridge : public LinearOracle<LeastSquares<double>> {
     return {size, constant, penalty_, penalty_};
   }
   void grow_model(size_t size) override { model_.grow(size, penalty_); }
+  bool needs_only_weights() const override { return !vaw_; }
 
   double penalty_;
   bool vaw_;

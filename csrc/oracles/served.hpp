@@ -78,6 +78,9 @@ class Served final : public Regressor {
     splitter_.catch_up(piece());
   }
   bool holds_outcomes() const override { return !order_.empty(); }
+  bool is_up_to_date() const override {
+    return order_.empty() && splitter_.empty() && Regressor::is_up_to_date();
+  }
   void drop_held_outcomes() override { order_ = {}; }
 
   void set_bounded(bool bounded) override {

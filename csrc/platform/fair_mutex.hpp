@@ -35,6 +35,7 @@ class FairMutex {
     mutex_.unlock();
   }
 
+  bool is_wanted() const { return waiting_ > 0; }
   bool held_here() const { return holder_ == std::this_thread::get_id(); }
 
  private:

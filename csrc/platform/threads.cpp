@@ -131,8 +131,8 @@ Pool* const pool = new Pool;
 size_t thread_count() { return wanted_threads; }
 void set_thread_count(size_t count) { wanted_threads = std::clamp<size_t>(count, 1, kMostThreads); }
 
-void detail::run_tasks(size_t tasks, Pool::Run run, const void* work) {
-  const size_t threads = std::min(thread_count(), tasks);
+void detail::run_tasks(size_t tasks, size_t most_workers, Pool::Run run, const void* work) {
+  const size_t threads = std::min({thread_count(), most_workers, tasks});
   if (threads > 1 && pool->run(tasks, threads, run, work)) return;
   for (size_t task = 0; task < tasks; ++task) run(work, task, 0);
 }

@@ -82,6 +82,10 @@ char* Archive::array_data(std::string_view name, char type, size_t item_size,
   stored.shape.assign(shape.begin(), shape.end());
   size_t bytes = item_size;
   for (const size_t extent : shape) bytes *= extent;
+  if (measured_) {
+    *measured_ += bytes;
+    return nullptr;
+  }
   stored.owned.reset(new char[bytes]);
   prefer_huge_pages(stored.owned.get(), bytes);
   return stored.data = stored.owned.get();

@@ -43,14 +43,14 @@ class ArrayCursor {
 
   // Saves or loads the next `count` values.
   void operator()(T* values, size_t count) {
-    if (count == 0) return;
+    if (count == 0 || !next_) return;
     loading_ ? std::memcpy(values, next_, count * sizeof(T))
              : std::memcpy(next_, values, count * sizeof(T));
     next_ += count * sizeof(T);
   }
 
  private:
-  char* next_;
+  char* next_;  // null while the state is only measured
   bool loading_;
 };
 
@@ -64,7 +64,22 @@ class Archive {
     archive.finish();
   }
 
+  // About how many bytes `fields(archive)` would save.
+  template <class Fields>
+  static size_t measure(Fields fields) {
+    State part;
+    size_t bytes = 0;
+    Archive archive(part, false, nullptr);
+    archive.measured_ = &bytes;
+    fields(archive);
+    return bytes;
+  }
+
   bool loading() const { return loading_; }
+  // Lets this part, but none within it, leave out what a prediction without uncertainty does not
+  // need. Never for state that is stored.
+  void abridge() { is_abridged_ = true; }
+  bool is_abridged() const { return is_abridged_; }
 
   // Every part is at version 1 until it says otherwise here, before its fields. Returns the version
   // that is stored, so that a part can still read its earlier forms. A later one is refused.
@@ -189,6 +204,8 @@ class Archive {
   State& part_;
   bool loading_;
   const Archive* parent_;
+  size_t* measured_ = parent_ ? parent_->measured_ : nullptr;
+  bool is_abridged_ = false;
   uint64_t known_version_ = 1, stored_version_ = 1;
   std::vector<const State*> read_;
 };

@@ -17,6 +17,12 @@ bool Job::advance() {
   for (auto before = start; pass_ < passes_.size();) {
     if (before - start > kSlice) return false;
     const Pass& pass = passes_[pass_];
+    if (pass.repeated) {
+      pass_ += pass.repeated();
+      if (!lock_->held_here()) return pass_ == passes_.size();
+      before = Clock::now();
+      continue;
+    }
     const size_t end = std::min(pass.count, row_ + stride_);
     if (row_ < end) pass.work(row_, end);
     row_ = end;

@@ -5,6 +5,8 @@
 #include <functional>
 #include <vector>
 
+#include "support/model_lock.hpp"
+
 namespace ocb {
 
 class Job {
@@ -16,6 +18,12 @@ class Job {
   void then(std::function<void()> step) {
     then(1, [step = std::move(step)](size_t, size_t) { step(); });
   }
+  // Adds a step to take until it returns true. It may give up the lock, which ends the slice.
+  void repeat(std::function<bool()> step) { passes_.push_back({0, {}, std::move(step)}); }
+
+  // The host holds this when it calls `advance`.
+  void guard_with(ModelLock* lock) { lock_ = lock; }
+  ModelLock& lock() const { return *lock_; }
 
   // `step` runs before every slice but the first.
   void on_resuming(std::function<void()> step) { resume_ = std::move(step); }
@@ -35,10 +43,12 @@ class Job {
   struct Pass {
     size_t count;
     Work work;
+    std::function<bool()> repeated = {};  // in place of both
   };
 
   std::vector<Pass> passes_;
   std::function<void()> resume_, undo_;
+  ModelLock* lock_ = nullptr;
   size_t pass_ = 0, row_ = 0, stride_ = 1;
 };
 

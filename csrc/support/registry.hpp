@@ -1,6 +1,7 @@
 // Builds parts by name, so that a new rule, oracle or policy class needs no bindings of its own.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -45,6 +46,12 @@ class Settings {
   std::map<std::pair<std::string, size_t>, Array<void>> arrays_;
 };
 
+// The base of parts that can make untrained twins of themselves. The registry tells them how.
+template <class Part>
+struct Twinned {
+  std::function<std::shared_ptr<Part>()> make_twin;
+};
+
 template <class Part>
 class Registry {
  public:
@@ -62,7 +69,12 @@ class Registry {
 
   static std::shared_ptr<Part> make(const std::string& name, const Settings& settings) {
     if (!factories().contains(name)) refuse("no part of this kind is registered as ", name);
-    return factories().at(name)(settings);
+    const Factory factory = factories().at(name);
+    std::shared_ptr<Part> part = factory(settings);
+    if constexpr (std::is_base_of_v<Twinned<Part>, Part>) {
+      part->make_twin = [=] { return factory(settings); };
+    }
+    return part;
   }
 
   static std::vector<std::string> names() {

@@ -205,7 +205,15 @@ class IntervalOracle : public Oracle {
 }  // namespace
 
 std::shared_ptr<Oracle> interval_oracle(const IntervalParts& parts) {
-  return std::make_shared<Served<IntervalOracle>>(parts);
+  const auto oracle = std::make_shared<Served<IntervalOracle>>(parts);
+  if (!parts.binned->make_twin) return oracle;
+  oracle->make_twin = [parts] {
+    IntervalParts untrained = parts;
+    untrained.binned = parts.binned->make_twin();
+    for (std::shared_ptr<Oracle>& twin : untrained.twins) twin = twin->make_twin();
+    return std::make_shared<Served<IntervalOracle>>(untrained);
+  };
+  return oracle;
 }
 
 }  // namespace ocb

@@ -108,6 +108,11 @@ cdef class Learner:
         self.lock.acquire()
         return agent
 
+    cdef inline Agent* acquire_to_read(self) except NULL:
+        cdef Agent* agent = self.built()
+        self.lock.acquire_to_read()
+        return agent
+
     cdef inline Actions offer(self, object actions):
         if actions is None:
             if self.usual_actions is None:
@@ -123,21 +128,31 @@ cdef class Learner:
             self.latest_actions = latest
         return latest
 
-    cdef int run(self, Job& job, size_t rounds) except -1:
+    cdef int run(self, Job& job, size_t rounds, bint teaches=True) except -1:
         """Between slices, other threads get the lock and signal handlers may use the learner."""
         cdef bint done = False, keep_gil
+        job.guard_with(&self.lock.mutex)
         while not done:
-            self.lock.acquire(True)
+            self.lock.acquire_to_read(True)
+            self.lock.mutex.revision += teaches
             try:
                 keep_gil = rounds < FEWEST_ROUNDS_WITHOUT_GIL or self.built().learner().calls_host()
                 done = advance(job, keep_gil)
             except BaseException:
-                job.abandon()
+                self.abandon(job)
                 raise
-            finally:
+            # A batch on replicas gives it up early.
+            if self.lock.mutex.held_here():
                 self.lock.release()
             if not done:
                 self.handle_signals(job)
+        return 0
+
+    cdef int abandon(self, Job& job) except -1:
+        if not self.lock.mutex.held_here():
+            self.lock.acquire()
+        job.abandon()
+        self.lock.release()
         return 0
 
     cdef cnp.ndarray attach_predictions(self, Batch batch, Rounds& rounds):
@@ -161,9 +176,7 @@ cdef class Learner:
         try:
             return PyErr_CheckSignals()
         except BaseException:
-            self.lock.acquire()
-            job.abandon()
-            self.lock.release()
+            self.abandon(job)
             raise
 
     @property
@@ -185,7 +198,7 @@ cdef class Learner:
         cdef Decision decision = start_decision(
             context, self.offer(actions), mask, self.note_size, self.signature
         )
-        self.acquire()
+        self.acquire_to_read()
         try:
             self.sampler.get().choose(decision.native, <uint64_t*>NULL if key is None else &hashed)
         finally:
@@ -201,7 +214,16 @@ cdef class Learner:
         `contexts` is (n, features), a list of n contexts, a data frame or a sparse matrix.
         `mask` is (N,) or (n, N), and `key` is (n,).
         """
-        return self._choose_batch(Batch(contexts, self.offer(actions), mask, None, True), key)
+        return self._choose_batch(self.to_decide(contexts, actions, mask), key)
+
+    cdef Batch to_decide(self, contexts, actions, mask):
+        """A batch for decisions to keep. The engine copies a plain array while it reads it."""
+        cdef Actions offered = self.offer(actions)
+        if not is_plain_matrix(contexts) or self.built().learner().calls_host():
+            return Batch(contexts, offered, mask, None, True)
+        cdef Batch batch = Batch(contexts, offered, mask)
+        batch.begin_copy()
+        return batch
 
     def _choose_batch(self, Batch batch not None, keys=None):
         self.built()
@@ -225,7 +247,8 @@ cdef class Learner:
         offsets = None if self.bins is None else new_array(cnp.NPY_DOUBLE, rows)
         out.offsets = <double*>NULL if offsets is None else doubles(offsets)
         self.sampler.get().choose(job, rounds, out, given)
-        self.run(job, rows)
+        self.run(job, rows, False)
+        batch.end_copy()
         if offsets is not None:
             cells = (decisions.index + offsets) * self.usual_actions.cell_width
             decisions.values = frozen(self.usual_actions.low + cells)
@@ -348,7 +371,7 @@ cdef class Learner:
         self.built().check(job, rounds)
         if k is not None:
             ranker_of(self).check_slots(job, rounds, to_slots(k, batch.width))
-        self.run(job, rounds.size())
+        self.run(job, rounds.size(), False)
 
     def probabilities(self, contexts, actions=None, *, mask=None):
         """The distribution that `choose` would draw from: (n, N) float64. No side effects."""
@@ -361,7 +384,7 @@ cdef class Learner:
         _predictions = self.attach_predictions(batch, rounds)
         self.built()
         self.sampler.get().probabilities(job, rounds, doubles(result))
-        self.run(job, rounds.size())
+        self.run(job, rounds.size(), False)
         return result
 
     def predict(self, contexts, actions=None, *, mask=None):
@@ -375,7 +398,7 @@ cdef class Learner:
         cdef Job job
         _predictions = self.attach_predictions(batch, rounds)
         best_actions(job, dereference(self.built()), rounds, integers(best))
-        self.run(job, rounds.size())
+        self.run(job, rounds.size(), False)
         return best
 
     @property

@@ -200,7 +200,7 @@ cdef Ranking rank_one(Learner learner, context, actions, k, mask, key):
     cdef Ranking ranking = Ranking.__new__(Ranking)
     ranking._page = frozen(new_array(cnp.NPY_DOUBLE, kPageFields, to_slots(k, len(offered))))
     hold_round(ranking, context, offered, mask, 0, learner.signature)
-    learner.acquire()
+    learner.acquire_to_read()
     try:
         ranker.rank(ranking.native, ranking.page(), <uint64_t*>NULL if key is None else &hashed)
     finally:
@@ -219,7 +219,8 @@ cdef Rankings rank_many(Learner learner, Batch batch, k, keys):
     cdef Job job
     _predictions = learner.attach_predictions(batch, rounds)
     ranker.rank(job, rounds, slots, doubles(pages), <uint64_t*>cnp.PyArray_DATA(sequence), given)
-    learner.run(job, rows)
+    learner.run(job, rows, False)
+    batch.end_copy()
     cdef int64_t first_id = take_ids(rows)
     return Rankings(batch, pages, np.arange(first_id, first_id + rows), learner.signature, sequence)
 
@@ -418,5 +419,5 @@ def slot_distributions(
     _predictions = learner.attach_predictions(batch, rounds)
     cdef RankingSampler* ranker = ranker_of(learner)
     ranker.distributions(job, rounds, view_rows(index, "action"), query, doubles(result))
-    learner.run(job, len(batch))
+    learner.run(job, len(batch), False)
     return result

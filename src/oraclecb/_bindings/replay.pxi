@@ -169,5 +169,5 @@ cdef class Replayer:
             job, dereference(self.learner.seen), self.learner.built().bounds(), self.rounds,
             self.feedback.native, &found,
         )
-        self.learner.run(job, len(self.batch))
+        self.learner.run(job, len(self.batch), False)
         return found

@@ -98,6 +98,16 @@ cdef inline ContextKind kind_of(cnp.ndarray contexts) noexcept:
     return ContextKind.integer if contexts.ndim == 1 else ContextKind.dense
 
 
+cdef inline bint is_plain_matrix(contexts) noexcept:
+    if not cnp.PyArray_CheckExact(contexts) or cnp.PyArray_NDIM(contexts) != 2:
+        return False
+    # NumPy may give one row, or none, any stride.
+    return (
+        is_native(contexts) and cnp.PyArray_IS_C_CONTIGUOUS(contexts)
+        and cnp.PyArray_DIM(contexts, 0) > 1 and cnp.PyArray_DIM(contexts, 1) > 0
+    )
+
+
 @cython.final
 cdef class Batch:
     """The rounds of one call, and the arrays that they are read from."""
@@ -108,6 +118,7 @@ cdef class Batch:
     cdef readonly object actions  # Actions, or ActionSets if each row has its own
     cdef readonly size_t width     # the most actions in a row
     cdef Encoded encoded
+    cdef cnp.ndarray copy  # of the contexts, while the engine makes it
 
     def __cinit__(
         self, contexts, actions, mask=None, rows_if_none=None, bint copy=False,
@@ -148,6 +159,17 @@ cdef class Batch:
             if copy:
                 self.mask = frozen(self.mask.copy())
 
+    cdef int begin_copy(self) except -1:
+        """As `copy`, for a plain matrix and a job that visits every round before `end_copy`."""
+        self.copy = np.empty_like(self.contexts)
+        if self.mask is not None:
+            self.mask = frozen(self.mask.copy())
+        return 0
+
+    cdef void end_copy(self) noexcept:
+        if self.copy is not None:
+            self.contexts, self.copy = frozen(self.copy), None
+
     def __len__(self):
         return len(self.contexts if self.encoded is None else self.encoded)
 
@@ -166,6 +188,8 @@ cdef class Batch:
             rounds.use_sets((<ActionSets>self.actions).by_row.data(), self.width)
         if self.encoded is not None:
             rounds.use_keyed(&self.encoded.rows, self.encoded.sparse_width, <void*>self.contexts)
+        if self.copy is not None:
+            rounds.copy_contexts_to(cnp.PyArray_BYTES(self.copy))
         return rounds
 
     cpdef for_python(self):

@@ -94,7 +94,7 @@ cdef class ScoreLearner(Learner):
 
     def rank_batch(self, contexts, actions=None, k=3, mask=None, *, key=None):
         """Draw a ranking for each of n contexts, as `rank` would, and return the `Rankings`."""
-        return self._rank_batch(Batch(contexts, self.offer(actions), mask, None, True), k, key)
+        return self._rank_batch(self.to_decide(contexts, actions, mask), k, key)
 
     def _rank_batch(self, Batch batch not None, k, keys=None):
         return rank_many(self, batch, k, keys)
@@ -121,10 +121,10 @@ cdef class ScoreLearner(Learner):
         cdef Rounds rounds = batch.rounds()
         cdef Job job
         cdef Agent* agent = self.built()
-        cdef NativeScoreLearner* score = score_of(self)
+        score_of(self)
         _predictions = self.attach_predictions(batch, rounds)
-        expected_losses(job, dereference(agent), dereference(score), rounds, doubles(result))
-        self.run(job, rounds.size())
+        expected_losses(job, dereference(agent), rounds, doubles(result))
+        self.run(job, rounds.size(), False)
         return result
 
 

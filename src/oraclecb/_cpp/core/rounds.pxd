@@ -13,4 +13,5 @@ cdef extern from "core/rounds.hpp" namespace "ocb" nogil:
         void use_batch_predictions(const double*, size_t, uint64_t)
         void use_sets(const ActionSet**, size_t)
         void use_keyed(const KeyedRows*, size_t, void*)
+        void copy_contexts_to(char*)
         size_t size()

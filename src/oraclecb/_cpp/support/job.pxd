@@ -1,5 +1,9 @@
+from oraclecb._cpp.support.model_lock cimport ModelLock
+
+
 cdef extern from "support/job.hpp" namespace "ocb" nogil:
     cdef cppclass Job:
+        void guard_with(ModelLock*)
         bint advance() except +
         bint advance_and_allow_forks() except +
         void abandon()

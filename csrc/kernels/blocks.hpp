@@ -1,0 +1,44 @@
+// Linear models on a block of contexts at once. The sums are those of linear.hpp, to the last bit.
+#pragma once
+
+#include "kernels/linear.hpp"
+
+namespace ocb {
+
+// Blocks have room to read, and to write results for, a multiple of this many rows.
+inline constexpr size_t kRowsAtOnce = 6;
+
+// Standardised contexts, `stride` apart.
+template <class T>
+struct StandardBlock {
+  const T* z;
+  size_t rows, stride;
+};
+
+template <class T>
+struct BlockKernelsOf {
+  // out[row * out_stride + a] = weights[slots[a]] . z[row]. The rows of `out` are padded.
+  void (*dots)(StandardBlock<T> block, const T* weights, const uint32_t* slots, size_t count,
+               double* out, size_t out_stride);
+};
+
+struct BlockKernels {
+  BlockKernelsOf<float> narrow;
+  BlockKernelsOf<double> wide;
+  // out = clip(origin + dots, low, high). Both are padded.
+  void (*finish)(const double* dots, size_t count, double origin, double low, double high,
+                 double* out);
+
+  template <class T>
+  const BlockKernelsOf<T>& of() const {
+    if constexpr (sizeof(T) == sizeof(float)) {
+      return narrow;
+    } else {
+      return wide;
+    }
+  }
+};
+
+OCB_DECLARE_KERNELS(BlockKernels, block_kernels)
+
+}  // namespace ocb
