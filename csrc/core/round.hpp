@@ -12,6 +12,7 @@
 #include "core/matrix.hpp"
 #include "core/scaled_loss.hpp"
 #include "support/archive.hpp"
+#include "support/counter.hpp"
 #include "support/errors.hpp"
 
 namespace ocb {
@@ -34,11 +35,8 @@ struct Context {
   uint64_t serial = 0;
 };
 
-// The first of `count` new serials. Callers hold the host's lock.
-inline uint64_t take_serials(size_t count) {
-  static uint64_t taken = 0;
-  return std::exchange(taken, taken + count) + 1;
-}
+// The first of `count` new serials.
+inline uint64_t take_serials(size_t count) { return take_numbers<Context>(count); }
 
 // Remembers which round, under which version of a model, some work was done for.
 class Memo {

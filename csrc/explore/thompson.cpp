@@ -2,6 +2,7 @@
 // posterior samples in which it has the lowest loss.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "explore/rule.hpp"
@@ -19,7 +20,7 @@ const std::vector<float>& normal_draws() {
     std::vector<float> values(kStarts + kMostSamples);
     for (float& value : values) {
       const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
-      value = static_cast<float>(radius * std::cos(2 * M_PI * random.uniform()));
+      value = static_cast<float>(radius * std::cos(2 * std::numbers::pi * random.uniform()));
     }
     return values;
   }();

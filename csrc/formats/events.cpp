@@ -1,29 +1,10 @@
 #include "formats/events.hpp"
 
 #include "core/logged.hpp"
+#include "platform/system.hpp"
 #include "support/hash.hpp"
 
-#if !defined(__cpp_lib_to_chars)
-#include <xlocale.h>
-#endif
-
 namespace ocb {
-namespace {
-
-bool parse_any_number(std::string_view text, double& value) {
-#if defined(__cpp_lib_to_chars)
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size();
-#else
-  // Apple's library has no from_chars for doubles. There, a null locale is the C locale.
-  const std::string copy(text);
-  char* end;
-  value = strtod_l(copy.c_str(), &end, nullptr);
-  return text[0] != '+' && copy.find_first_not_of("0123456789.eE+-") == copy.npos && *end == 0;
-#endif
-}
-
-}  // namespace
 
 void Events::add_label(size_t at, int64_t played, double its_cost, double chance) {
   if (!kLoggedProbabilities.holds(chance)) {
@@ -74,7 +55,7 @@ bool parse_number(std::string_view text, double& value) {
   if (at == text.size() && at > (point != text.npos)) {
     value = static_cast<double>(digits) / kPowers[point == text.npos ? 0 : at - point - 1];
   } else {
-    if (text.empty() || text[0] == '-' || !parse_any_number(text, value)) return false;
+    if (text.empty() || text[0] == '-' || !parse_double(text, value)) return false;
   }
   value = negative ? -value : value;
   return std::abs(value) <= kLargestNumber;

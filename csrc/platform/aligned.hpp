@@ -1,26 +1,14 @@
 // Storage for the padded rows that kernels load whole vectors from.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstdint>
 #include <new>
 #include <vector>
 
 #include "platform/simd_path.hpp"
+#include "platform/system.hpp"
 
 namespace ocb {
-
-// On large blocks, small pages cost more in faults and lookups than the work does.
-inline void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t bytes) {
-#if defined(MADV_HUGEPAGE)
-  constexpr uintptr_t kHuge = 2 << 20;
-  if (bytes < kHuge) return;
-  const auto start = (reinterpret_cast<uintptr_t>(data) + kHuge - 1) & -kHuge;
-  const auto end = (reinterpret_cast<uintptr_t>(data) + bytes) & -kHuge;
-  if (start < end) madvise(reinterpret_cast<void*>(start), end - start, MADV_HUGEPAGE);
-#endif
-}
 
 template <class T>
 struct RowAllocator {
@@ -32,7 +20,7 @@ struct RowAllocator {
 
   T* allocate(size_t count) {
     void* data = ::operator new(count * sizeof(T), std::align_val_t{kRowBytes});
-    prefer_huge_pages(data, count * sizeof(T));
+    if (count * sizeof(T) >= kHugePageBytes) prefer_huge_pages(data, count * sizeof(T));
     return static_cast<T*>(data);
   }
   void deallocate(T* data, size_t) { ::operator delete(data, std::align_val_t{kRowBytes}); }

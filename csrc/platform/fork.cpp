@@ -1,10 +1,10 @@
 #include "platform/fork.hpp"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <thread>
+
+#include "platform/system.hpp"
 
 namespace ocb {
 
@@ -23,7 +23,7 @@ void enter_child() {
   busy_threads = 0;
 }
 
-[[maybe_unused]] const int registered = pthread_atfork(wait_until_idle, nullptr, enter_child);
+[[maybe_unused]] const bool registered = on_fork(wait_until_idle, enter_child);
 
 }  // namespace
 

@@ -1,7 +1,5 @@
 #include "platform/threads.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -11,6 +9,8 @@
 #include <system_error>
 #include <thread>
 #include <utility>
+
+#include "platform/system.hpp"
 
 namespace ocb {
 namespace {
@@ -124,7 +124,7 @@ class Pool {
 
 // Never destroyed: its threads outlive every caller. A child has none of them, and starts afresh.
 Pool* const pool = new Pool;
-[[maybe_unused]] const int registered = pthread_atfork(nullptr, nullptr, [] { new (pool) Pool; });
+[[maybe_unused]] const bool registered = on_fork(nullptr, [] { new (pool) Pool; });
 
 }  // namespace
 

@@ -1,25 +1,20 @@
 #include "support/random.hpp"
 
-#include <random>
+#include <atomic>
 
 #include "platform/fork.hpp"
+#include "support/counter.hpp"
 
 namespace ocb {
 
-uint64_t fresh_seed() {
-  std::random_device device("/dev/urandom");
-  return uint64_t{device()} << 32 | device();
-}
-
-// Callers hold the host's lock.
 int64_t take_ids(size_t count) {
-  static uint64_t generation = 0, next = 0;
+  // Threads that both draw an origin are as unlikely to repeat an id as two processes are.
+  static std::atomic<uint64_t> generation{0}, origin{0};
   if (generation != fork_generation) {
-    next = fresh_seed() >> 2;
+    origin = fresh_seed() >> 2;
     generation = fork_generation;
   }
-  next += count;
-  return static_cast<int64_t>(next - count);
+  return static_cast<int64_t>(origin + take_numbers<struct Ids>(count));
 }
 
 }  // namespace ocb

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "platform/system.hpp"
 #include "support/archive.hpp"
 #include "support/hash.hpp"
 
@@ -36,9 +37,6 @@ class Random {
  private:
   uint64_t state_[4];
 };
-
-// 64 bits from the operating system.
-uint64_t fresh_seed();
 
 // The first of `count` consecutive non-negative ids. Each process counts on from a random start,
 // whatever the seeds, so that workers and restarts do not repeat each other's ids.

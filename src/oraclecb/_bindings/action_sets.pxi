@@ -32,14 +32,16 @@ cdef class ParsedSets:
     def __getitem__(self, size_t number):
         if number >= self.native.size():
             raise IndexError(number)
-        if self.latest is not None and number == self.latest_number:
-            return self.latest
+        with cython.critical_section(self):
+            if self.latest is not None and number == self.latest_number:
+                return self.latest
         cdef Actions actions = Actions(self.native[number].size())
         cdef vector[Span] spans
         self.native.copy(number, actions.encoded.rows, spans)
         actions.view(False, 0)
         actions.pending = self.rebuild, spans_of(spans)
-        self.latest, self.latest_number = actions, number
+        with cython.critical_section(self):
+            self.latest_number, self.latest = number, actions
         return actions
 
 

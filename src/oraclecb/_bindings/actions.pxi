@@ -38,7 +38,10 @@ cdef uint64_t key_of(object action) except? 0:
 @cython.final
 @cython.no_gc
 cdef class Actions:
-    """An immutable list of actions."""
+    """An immutable list of actions.
+
+    Some fields are filled on first use, in critical sections, which do the GIL's job without it.
+    """
 
     cdef ActionSet native  # a view of the next two
     cdef vector[uint64_t] keys
@@ -130,9 +133,11 @@ cdef class Actions:
         return Actions, (self.given(),)
 
     cdef list described(self):
-        if self.pending is not None:
-            self.features, self.pending = self.pending[0](self.pending[1]), None
-        return self.features
+        with cython.critical_section(self):
+            if self.pending is not None:
+                rebuild, spans = self.pending
+                self.features, self.pending = rebuild(spans), None
+            return self.features
 
     def has_features(self):
         """Whether the actions have features."""
@@ -152,10 +157,11 @@ cdef class Actions:
 
     def key_order(self):
         """The positions in an order that does not depend on the one given."""
-        if self.order is None:
-            keys = array_of(self.keys.data(), cnp.NPY_UINT64, self.keys.size())
-            self.order = frozen(np.argsort(keys, kind="stable"))
-        return self.order
+        with cython.critical_section(self):
+            if self.order is None:
+                keys = array_of(self.keys.data(), cnp.NPY_UINT64, self.keys.size())
+                self.order = frozen(np.argsort(keys, kind="stable"))
+            return self.order
 
     def given(self):
         """The value of `actions` that builds this list."""
@@ -163,7 +169,7 @@ cdef class Actions:
             return self.interval
         if self.described() is None:
             return len(self.ids) if type(self.ids) is range else list(self.ids)
-        features = copy_features(self.features)
+        features = copy_features(self.described())
         return dict(zip(self.ids, features)) if self.native.has_ids() else features
 
     cdef bint matches(self, object actions) except -1:
@@ -203,17 +209,22 @@ cdef class Actions:
             return self.low + (positions + 0.5) * self.cell_width
         if type(self.ids) is range:
             return positions
-        if self.id_array is None:
-            self.id_array = np.array(self.ids, dtype=dtype_of(self.ids))
-        return self.id_array[positions]
+        with cython.critical_section(self):
+            if self.id_array is None:
+                self.id_array = np.array(self.ids, dtype=dtype_of(self.ids))
+            ids = self.id_array
+        return ids[positions]
 
     cdef list for_oracles(self):
-        if self.shown is None:
-            # Without an id, an action is known by its features.
-            ids = self.ids if self.native.has_ids() else [self.native.key(a) for a in self.ids]
-            features = copy_features(self.described() or [None] * len(self))
-            self.shown = list(map(make_action, ids, features))
-        return self.shown
+        with cython.critical_section(self):
+            if self.shown is None:
+                # Without an id, an action is known by its features.
+                ids = self.ids
+                if not self.native.has_ids():
+                    ids = [self.native.key(a) for a in self.ids]
+                features = copy_features(self.described() or [None] * len(self))
+                self.shown = list(map(make_action, ids, features))
+            return self.shown
 
 
 cdef dtype_of(tuple ids):

@@ -1,5 +1,6 @@
 # EXP4.
 
+cimport cython
 cimport numpy as cnp
 from libc.stdint cimport uint64_t
 from libcpp.memory cimport shared_ptr
@@ -46,7 +47,8 @@ cdef class Exp4Learner(Learner):
         self.exp4.configure(to_schedule(schedule), by_weight)
         self.schedule = schedule
         self.exp4.add_expert(source.native, <void*>source._held, round)
-        self._source, self.note_size = source, self.exp4.note_size()
+        with cython.critical_section(self):
+            self._source, self.note_size = source, self.exp4.note_size()
 
     def _leader(self):
         self.acquire()

@@ -1,5 +1,6 @@
 # The methods that every learner has.
 
+cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from cython.operator cimport dereference
@@ -118,14 +119,17 @@ cdef class Learner:
             if self.usual_actions is None:
                 raise ValueError("actions: give them to this call, or to the constructor")
             return self.usual_actions
-        cdef Actions latest = self.latest_actions
+        cdef Actions latest
+        with cython.critical_section(self):
+            latest = self.latest_actions
         if latest is None or not latest.matches(actions):
             latest = Actions(actions)
             if latest.interval is not None or self.bins is not None:
                 if self.bins is None or latest.interval != self.usual_actions.interval:
                     raise ValueError("actions: an Interval is fixed when the learner is built")
                 return self.usual_actions
-            self.latest_actions = latest
+            with cython.critical_section(self):
+                self.latest_actions = latest
         return latest
 
     cdef int run(self, Job& job, size_t rounds, bint teaches=True) except -1:
