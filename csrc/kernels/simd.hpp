@@ -11,6 +11,8 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #define OCB_INLINE [[gnu::always_inline]] inline
@@ -141,6 +143,12 @@ OCB_INLINE V fma(V a, V b, V c) {
   } else {
     return OCB_X86(fmadd_ps)(a, b, c);
   }
+#elif defined(__aarch64__)
+  if constexpr (sizeof(a[0]) == 8) {
+    return vfmaq_f64(c, a, b);
+  } else {
+    return vfmaq_f32(c, a, b);
+  }
 #else
   return a * b + c;
 #endif
@@ -170,6 +178,12 @@ OCB_INLINE V sqrt(V vector) {
     return OCB_X86(sqrt_pd)(vector);
   } else {
     return OCB_X86(sqrt_ps)(vector);
+  }
+#elif defined(__aarch64__)
+  if constexpr (sizeof(vector[0]) == 8) {
+    return vsqrtq_f64(vector);
+  } else {
+    return vsqrtq_f32(vector);
   }
 #else
   OCB_UNROLL for (size_t i = 0; i < kLanesOf<V>; ++i) vector[i] = __builtin_sqrt(vector[i]);
@@ -268,6 +282,8 @@ OCB_INLINE F64 widen_half(F32 vector) {
   return _mm512_cvtps_pd(_mm512_extractf32x8_ps(vector, kHalf));
 #elif defined(__AVX2__)
   return _mm256_cvtps_pd(_mm256_extractf128_ps(vector, kHalf));
+#elif defined(__aarch64__)
+  return kHalf ? vcvt_high_f64_f32(vector) : vcvt_f64_f32(vget_low_f32(vector));
 #else
   return F64{vector[2 * kHalf], vector[2 * kHalf + 1]};
 #endif
@@ -278,6 +294,8 @@ OCB_INLINE F32 narrow(F64 low, F64 high) {
   return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
 #elif defined(__AVX2__)
   return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+#elif defined(__aarch64__)
+  return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
 #else
   return __builtin_shufflevector(__builtin_convertvector(low, Vec<float, 2>),
                                  __builtin_convertvector(high, Vec<float, 2>), 0, 1, 2, 3);
@@ -300,6 +318,12 @@ OCB_INLINE U32 load_widened(const Cell* from) {
     return reinterpret_cast<U32>(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
   } else {
     return reinterpret_cast<U32>(_mm256_cvtepu16_epi32(reinterpret_cast<__m128i>(cells)));
+  }
+#elif defined(__aarch64__)
+  if constexpr (sizeof(Cell) == 1) {
+    return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(__builtin_bit_cast(uint32_t, cells)))));
+  } else {
+    return vmovl_u16(cells);
   }
 #else
   return U32{cells[0], cells[1], cells[2], cells[3]};
@@ -324,6 +348,8 @@ OCB_INLINE Vec<uint64_t> byte_distances(Vec<uint8_t> a, Vec<uint8_t> b) {
   using Lanes = Vec<long long>;
   return reinterpret_cast<Vec<uint64_t>>(
       OCB_X86(sad_epu8)(reinterpret_cast<Lanes>(a), reinterpret_cast<Lanes>(b)));
+#elif defined(__aarch64__)
+  return reinterpret_cast<Vec<uint64_t>>(vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(vabdq_u8(a, b)))));
 #else
   auto sums = reinterpret_cast<Vec<uint64_t>>(a > b ? a - b : b - a);
   sums = (sums & 0x00ff00ff00ff00ff) + (sums >> 8 & 0x00ff00ff00ff00ff);
@@ -342,6 +368,11 @@ OCB_INLINE uint32_t lanes_below(Vec<int16_t> a, Vec<int16_t> b) {
 constexpr size_t kBitsPerShort = 2;
 OCB_INLINE uint32_t lanes_below(Vec<int16_t> a, Vec<int16_t> b) {
   return OCB_X86(movemask_epi8)(reinterpret_cast<Vec<long long>>(a < b)) & 0x55555555;
+}
+#elif defined(__aarch64__)
+constexpr size_t kBitsPerShort = 1;
+OCB_INLINE uint32_t lanes_below(Vec<int16_t> a, Vec<int16_t> b) {
+  return vaddvq_u16(vcltq_s16(a, b) & uint16x8_t{1, 2, 4, 8, 16, 32, 64, 128});
 }
 #else
 constexpr size_t kBitsPerShort = 1;
