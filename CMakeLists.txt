@@ -1,12 +1,16 @@
 cmake_minimum_required(VERSION 3.21...4.0)
+if(CMAKE_HOST_WIN32)
+  include(cmake/windows.cmake)
+endif()
 project(oraclecb LANGUAGES CXX)
 
-if(MSVC OR (CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12))
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
   message(FATAL_ERROR "oraclecb needs GCC 12+ or Clang 14+, for their vector extensions")
 endif()
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(Threads REQUIRED)
+include(CheckCXXSymbolExists)
 include(UseCython)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -35,7 +39,9 @@ target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(_core PRIVATE engine Python::NumPy Threads::Threads)
 
 set(paths baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+# The compiler is asked, since the machine that builds may be of another kind.
+check_cxx_symbol_exists(__x86_64__ cstddef for_x86)
+if(for_x86)
   list(APPEND paths avx2 avx512)
   set(avx2_flags -mavx2 -mfma -mbmi2 -mpopcnt)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl

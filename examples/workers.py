@@ -6,6 +6,7 @@ so a worker reads the old model or the new one, never part of either, and needs 
 """
 
 import argparse
+import contextlib
 import json
 import multiprocessing
 import os
@@ -19,6 +20,7 @@ import oraclecb as ocb
 BEST_BACKEND = {"chat": "small", "summary": "medium", "proof": "large"}
 # A full queue holds the workers back, so the learner is never far behind them.
 BACKLOG = 100
+CHECKSUM_BYTES = 32
 
 
 class PublishedModel:
@@ -26,18 +28,23 @@ class PublishedModel:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.checksum = b""
         self.reload()
 
     def current(self) -> ocb.Learner:
-        if not os.path.samestat(os.fstat(self.descriptor), self.path.stat()):
-            os.close(self.descriptor)
-            self.reload()
+        # The checksum that ends the file shows a change that a coarse clock would hide. Windows
+        # refuses to open a file at the moment that it is replaced; the next call will see it.
+        with contextlib.suppress(PermissionError):
+            with self.path.open("rb", buffering=0) as file:
+                file.seek(-CHECKSUM_BYTES, os.SEEK_END)
+                checksum = file.read()
+            # Reading it first can only cost a spare load; the reverse could miss a model.
+            if checksum != self.checksum:
+                self.reload()
+                self.checksum = checksum
         return self.bandit
 
     def reload(self) -> None:
-        # While the file is open no newer one can take its inode, which a coarse clock would hide.
-        # Opening before loading can only cost a spare load; the reverse could miss a model.
-        self.descriptor = os.open(self.path, os.O_RDONLY)
         # A seed for each load: a fixed one would repeat its draws after a reload, and the one in
         # a seeded model's file would make all workers explore in step.
         self.bandit = ocb.load(self.path, seed=random.SystemRandom().getrandbits(64))

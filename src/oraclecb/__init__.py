@@ -1,10 +1,9 @@
 """Oracle-efficient contextual bandits on vectorised C++ kernels."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from oraclecb import kernels, oracles, policies
+from oraclecb import _platform, kernels, oracles, policies
 from oraclecb._config import __version__, get_include, set_threads, show_config
 from oraclecb._core import Decision, Decisions, Ranking, Rankings
 from oraclecb.data import interval_log as _interval_log  # noqa: F401
@@ -61,7 +60,7 @@ def _finish_imports() -> None:
         import_module(f"oraclecb.{name}")
 
 
-os.register_at_fork(before=_finish_imports)
+_platform.on_fork(before=_finish_imports)
 _migration.alias_moved_names()
 
 __all__ = [

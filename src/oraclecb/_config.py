@@ -1,13 +1,11 @@
 """What the engine runs on."""
 
-import contextlib
-import math
 import os
 import sys
 
 import numpy as np
 
-from oraclecb import _core
+from oraclecb import _core, _platform
 from oraclecb._settings import integer
 
 __version__ = "0.1.0"
@@ -38,14 +36,7 @@ def _default_threads() -> int:
         if not given.isdecimal() or int(given) < 1:
             raise ValueError(f"ORACLECB_THREADS must be a positive integer, not {given!r}")
         return int(given)
-    if sys.platform != "linux":
-        return os.cpu_count() or 1
-    cores = len(os.sched_getaffinity(0))
-    # A container may see more cores than its quota lets it use.
-    with contextlib.suppress(OSError, ValueError), open("/sys/fs/cgroup/cpu.max") as limit:
-        quota, period = map(int, limit.read().split())
-        return min(cores, math.ceil(quota / period))
-    return cores
+    return _platform.usable_cores()
 
 
 set_threads(_default_threads())

@@ -1,13 +1,14 @@
 """Writing a file so that it is either whole or as it was."""
 
 import contextlib
-import fcntl
 import functools
 import os
 import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
+
+from oraclecb import _platform
 
 _DRAFT_PREFIX, _LOCK_NAME = ".oraclecb-draft-", ".oraclecb-lock"
 # A younger draft may not be locked yet, or be locked by a machine that this one cannot see.
@@ -22,42 +23,44 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     if target.exists() and not target.is_file():
         raise OSError(f"{os.fspath(path)} is not a regular file")
     _remove_abandoned_drafts(target.parent, os.getpid())
-    folder = target.with_name(_DRAFT_PREFIX + os.urandom(6).hex())
-    try:
-        folder.mkdir(0o700)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    folder = _platform.without_length_limit(target.with_name(_DRAFT_PREFIX + os.urandom(6).hex()))
+    with _blaming(path):
+        folder.mkdir(_platform.DRAFT_FOLDER_MODE)
     # Not every file system can lock a file or flush a directory.
     try:
-        with (folder / _LOCK_NAME).open("w") as lock:
+        with (folder / _LOCK_NAME).open("wb") as lock:
             with contextlib.suppress(OSError):
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                _platform.lock(lock.fileno())
             draft = folder / target.name
-            draft.touch()
+            with _blaming(path):
+                draft.touch()
             with contextlib.suppress(FileNotFoundError):
                 shutil.copymode(target, draft)
             yield draft
-            _flush(draft)
-            os.replace(draft, target)
+            _platform.flush(draft)
+            with _blaming(path):
+                _platform.when_free(lambda: os.replace(draft, target))
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     with contextlib.suppress(OSError):
-        _flush(target.parent)
+        _platform.flush(target.parent)
+
+
+@contextlib.contextmanager
+def _blaming(path: str | os.PathLike[str]) -> Iterator[None]:
+    """An error names the caller's path, and not the draft's."""
+    try:
+        yield
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
 
 
 @functools.lru_cache(1024)
 def _remove_abandoned_drafts(parent: Path, process: int) -> None:
     """A killed writer's lock dies with it. Each process looks once, since folders can be large."""
     for folder in parent.glob(_DRAFT_PREFIX + "*"):
-        with contextlib.suppress(OSError), (folder / _LOCK_NAME).open("r+") as lock:
+        with contextlib.suppress(OSError):
             if time.time() - folder.stat().st_mtime > _SECONDS_OF_GRACE:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(folder)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+                with (folder / _LOCK_NAME).open("r+b") as lock:
+                    _platform.lock(lock.fileno())
+                shutil.rmtree(_platform.without_length_limit(folder))

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from oraclecb import __version__
+from oraclecb import __version__, _platform
 from oraclecb.cli import demo, evaluate, predict, report, simulate, train
 from oraclecb.cli._terminal import note
 
@@ -24,6 +24,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit status."""
+    _platform.prepare_output()
     parser = argparse.ArgumentParser(prog="oraclecb", description="Contextual bandits.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -36,13 +37,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
             _COMMANDS[arguments.command].run(arguments)
         sys.stdout.flush()
-    except BrokenPipeError:
-        # Or else the interpreter's own last flush would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
     except ModuleNotFoundError as error:
         return _fail(f'{error.name or error} is missing; install the extra: pip install ".[cli]"')
     except OSError as error:
+        if _platform.is_closed_pipe(error):
+            # Or else the interpreter's own last flush would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _PIPE_CLOSED
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except (ValueError, TypeError, ImportError) as error:
         return _fail(str(error))

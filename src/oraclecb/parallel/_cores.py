@@ -1,13 +1,12 @@
 """Keeping a task to one core, since the executor decides how many run at once."""
 
 import importlib
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from oraclecb import _core
+from oraclecb import _core, _platform
 
 
 class _ProcessLimits:
@@ -15,7 +14,7 @@ class _ProcessLimits:
 
     def __init__(self) -> None:
         self._forget_holders()
-        os.register_at_fork(after_in_child=self._forget_holders)
+        _platform.on_fork(after_in_child=self._forget_holders)
 
     def _forget_holders(self) -> None:
         self._count_lock, self._blas_lock, self._holders = threading.Lock(), threading.Lock(), 0

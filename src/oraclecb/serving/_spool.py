@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from oraclecb._json import actions_from_json, actions_to_json
+from oraclecb._platform import read_at, write_at
 from oraclecb.data.values import plain
 
 
@@ -29,14 +30,14 @@ class Spool:
             file = tempfile.TemporaryFile()  # noqa: SIM115
             weakref.finalize(self, file.close)
             self._process, self._file, self._end = os.getpid(), file.fileno(), 0
-        if os.pwrite(self._file, data, self._end) < len(data):
+        if write_at(self._file, data, self._end) < len(data):
             raise OSError("the temporary folder has no room for the log; pass keep_log=False")
         self._chunks.append((self._file, self._end, len(data)))
         self._end += len(data)
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         for file, start, size in self._chunks:
-            yield from pickle.loads(os.pread(file, size, start))
+            yield from pickle.loads(read_at(file, size, start))
 
 
 def _as_plain(number: int, context: Any, actions: Any, *rest: Any) -> tuple[Any, ...]:

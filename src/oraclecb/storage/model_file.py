@@ -11,6 +11,7 @@ import numpy as np
 
 from oraclecb._config import __version__
 from oraclecb._files import replacing
+from oraclecb._platform import when_free
 from oraclecb.data.actions import actions_from_plain, actions_to_plain
 from oraclecb.storage import migration, rebuild
 from oraclecb.storage.names import public_names, public_types
@@ -83,7 +84,7 @@ def save(model: Any, path: str | os.PathLike[str], **notes: Any) -> None:
 
 def load(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any]]:
     """The model and the header. Nothing in the file is used before its checksum is checked."""
-    with open(path, "rb", buffering=0) as file:
+    with when_free(lambda: open(path, "rb", buffering=0)) as file:
         start = file.read(_START.size)
         if len(start) < _START.size or not start.startswith(_MAGIC):
             raise ValueError(f"{os.fspath(path)} is not an oraclecb model file")
