@@ -133,6 +133,12 @@ def decision_charts(tables: Tables) -> Iterator[tuple[str, Figure]]:
             {"Interval": "Interval", "best grid": "the best grid", "Vowpal Wabbit": tuned_vw},
         ),
         (
+            "pages",
+            "Clicks on a page of three",
+            "clicks per page (higher is better)",
+            {"rank": "rank", "3 masked calls": "three calls of choose", "Vowpal Wabbit": tuned_vw},
+        ),
+        (
             "cover",
             "Loss beside Vowpal Wabbit's Cover",
             LOSS,

@@ -18,7 +18,9 @@ from tests.helpers import ROOT, output_of
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^|^\$ |&& )(?:python -m )?oraclecb (.*)", re.MULTILINE)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+IMAGE = re.compile(r"!\[.*\]\((.*\.png)\)")
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 # Blocks of these kinds may read public data, and run only where ORACLECB_DATA names its folder.
 ON_PUBLIC_DATA = "py", "console"
 
@@ -84,6 +86,11 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         if (run := RUNNERS[block[1]]) and (data or block[1] not in ON_PUBLIC_DATA):
             # Padded, so that an error gives the line in the page.
             run("\n" * text.count("\n", 0, block.start(2)) + block[2], page, namespace)
+    # Each picture is one that the page's own code draws.
+    for image in IMAGE.findall(text):
+        assert Path(image).is_file()
+        if os.environ.get("ORACLECB_REDRAW"):
+            shutil.copyfile(image, page.parent / image)
 
 
 def prose(page):
@@ -107,4 +114,5 @@ def test_the_links_resolve(page):
 
 def test_the_site_lists_every_page():
     listed = {"index", *(ROOT / "docs" / "index.md").read_text("utf-8").splitlines()}
-    assert {page.stem for page in ROOT.glob("docs/*.md")} - listed == set()
+    names = {page.relative_to(ROOT / "docs").with_suffix("").as_posix() for page in MANUAL}
+    assert names - listed == set()

@@ -1,4 +1,4 @@
-"""The terms of off-policy estimates for pages. docs/rankings.md has the formulas.
+"""The terms of off-policy estimates for pages. docs/algorithms.md has the formulas.
 
 They are worked out in gains: how much better than the worst an outcome is.
 """
