@@ -40,7 +40,7 @@ class Configured:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it to a file for `oraclecb.load`. If this fails, an existing file is unharmed.
 
-        The file holds no code, so an object that holds a Python function is refused; pickle it.
+        A model file holds no code. If this object holds a Python function, pickle it instead.
         """
         from oraclecb.storage import model_file
 

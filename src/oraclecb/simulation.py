@@ -27,7 +27,7 @@ class Run:
     For rankings, the arrays are (n, k), and a round's loss is the sum over its slots.
 
     Attributes:
-        bounds: The learner's.
+        bounds: The learner's bounds.
         index: (n,) the position of the action played.
         probability: (n,) the probability with which it was drawn, or its density.
         loss: (n,) its loss.
@@ -79,11 +79,11 @@ class Run:
         return self._per_round(np.nansum(self.loss))
 
     def regret(self, policies: ErmOracle | None = None) -> float:
-        """The mean expected loss less the best that was possible.
+        """The mean expected loss, minus the least mean loss that was possible.
 
-        That is the best policy's, given a policy class or any ERM oracle, and otherwise that of
-        each round's best available action. For a class, the arrays that were given to `simulate`
-        are read again, and must not have changed.
+        By default the run is compared with the best available action of each round. Pass a policy
+        class or an ERM oracle to compare it with the best policy instead. That reads the arrays
+        that were given to `simulate` again, so they must not have changed.
         """
         least = self._least_total_loss
         if least is None:
@@ -136,14 +136,14 @@ def simulate(
     Args:
         learner: It is trained in place.
         contexts: (n, features), a list of n contexts, a data frame, a sparse matrix, or None.
-        labels: (n,) the id of the one action that gets the lower bound; the rest get the upper.
-            Without bounds, they get 0 and 1.
+        labels: (n,) the id of the right action in each round. It gets the lowest loss within the
+            bounds, and the others get the highest. Without bounds, those losses are 0 and 1.
         losses: (n, N) every action's loss in every round. Or a function, which is called once a
             round with the context and the action played, or a ranking's list of them.
-        rewards: The same for rewards. Give exactly one of these three.
+        rewards: Rewards in the same forms. Give exactly one of `labels`, `losses` and `rewards`.
         means: (n, N) the expectations of noisy `losses` or `rewards`. The learner never sees
             them, but the run's expected loss and regret are then measured on them.
-        actions: Overrides the learner's.
+        actions: The actions on offer, if they are not the learner's own.
         mask: (N,) or (n, N) boolean; True means available.
         k: Play rankings of this many slots. By default the length of `examination`, if given.
         examination: (k,) the chance that each slot is seen. An unseen one has the worst outcome

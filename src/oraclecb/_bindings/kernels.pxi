@@ -84,7 +84,7 @@ def inverse_gap(predictions, gamma, *, mask=None, out=None):
 
 
 def certificate(probabilities, predictions, k, *, mask=None, out=None):
-    """The worst case of one round's regret less `k` times the expected squared error.
+    """The worst case of one round's regret minus `k` times the expected squared error.
 
     The worst case is over all true mean losses in [0, 1]. Average regret is at most the mean
     certificate plus `k` times the oracle's average square-loss regret, however the probabilities

@@ -101,7 +101,7 @@ cdef class ScoreLearner(Learner):
 
     @property
     def position_effects(self):
-        """How often each slot is examined, as a share of the most examined: (slots,) float64.
+        """How often each slot of a ranking is seen, relative to the slot that is seen most.
 
         It is learned from the outcomes of rankings, and empty before the first.
         """
@@ -113,7 +113,7 @@ cdef class ScoreLearner(Learner):
             self.lock.release()
 
     def expected_losses(self, contexts, actions=None):
-        """The oracle's estimates: (n, N) float64, in the units of `bounds`. No side effects."""
+        """The oracle's (n, N) predicted losses, in the units of `bounds`. Nothing is changed."""
         return self._expected_losses(Batch(contexts, self.offer(actions)))
 
     def _expected_losses(self, Batch batch not None):

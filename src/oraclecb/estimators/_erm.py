@@ -13,10 +13,10 @@ from oraclecb.estimators._inputs import Inputs
 class EstimatorErm:
     """An approximate ERM oracle, by reduction to a scikit-learn regressor or classifier.
 
-    A regressor is fitted to each action's costs, and the policy takes the least prediction.
-    A classifier is fitted once, with each action as a label that weighs what it saves over the
-    context's costliest action. An integer is one feature. Dicts, frames and sparse rows reach the
-    estimator as they reach a regression oracle's.
+    A regressor is fitted to each action's costs, and the policy takes the least prediction. A
+    classifier is fitted once, with each action as a label. That label's weight is the cost that the
+    action saves over the costliest action in the same context. An integer is one feature. Dicts,
+    frames and sparse rows reach the estimator as they reach a regression oracle's.
 
     `ILOVETOCONBANDITS` wraps an estimator in this by itself. `EpsilonGreedy` takes a bare estimator
     for a regression oracle, and needs this wrapper to take it for an ERM oracle.

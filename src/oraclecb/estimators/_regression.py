@@ -65,7 +65,7 @@ class EstimatorOracle:
         return losses
 
     def predict_batch(self, contexts: Sequence[Any], actions: Sequence[Any]) -> NDArray[np.float64]:
-        """The same for n contexts, with one call of each model: (n, N)."""
+        """The (n, N) predicted losses for n contexts, from one call of each model."""
         losses = np.empty((len(contexts), len(actions)))
         if losses.size == 0:
             return losses

@@ -28,8 +28,8 @@ class Estimate:
         method: "dr", "ips", "snips" or "dm".
         level: The interval's nominal coverage.
         events: How many events the log has.
-        unsupported: The share of the policy's choices that the log shows no sign of covering.
-            The interval allows them any outcome within the bounds.
+        unsupported: The share of the policy's choices about which the log has no evidence. The
+            interval allows them any outcome within the bounds.
         outcome: "reward" or "loss".
         is_difference: Whether it is one policy's mean less another's.
         anytime: Whether the interval holds however often one looks.

@@ -34,7 +34,7 @@ def evaluate(
 ) -> Estimate:
     """The mean outcome that `policy` would have had on the log's contexts, in the log's units.
 
-    Where the log cannot vouch for some of the policy's choices, the interval widens to allow them
+    If the log has no evidence about some of the policy's choices, the interval widens to allow them
     any outcome within the log's bounds. It also allows for events that share a `group`.
 
     Args:
@@ -43,16 +43,17 @@ def evaluate(
             frame's columns are matched by their labels. An array's follow the `actions` that the
             log was given, or else are the ids 0, 1, 2, ...
         log: It needs probabilities, except for "dm".
-        method: "ips" weights each outcome by the ratio of the two probabilities, and "snips"
-            divides by the ratios' sum. "dr" applies the ratios to the errors of a model of the
-            outcomes, fitted on other events. "dm" trusts that model alone, and is biased.
-        level: The interval's coverage.
+        method: "ips" is the importance-weighted mean outcome, and "snips" is its self-normalised
+            form. "dr" is doubly robust: it corrects a model of the outcomes by its
+            importance-weighted errors. "dm" uses that model alone, and is biased.
+        level: The confidence level of the interval.
         anytime: Make the interval hold however often you look as the log grows, so that you may
             stop when it convinces you. It is up to twice as wide.
         greedy: Score the best action alone, without exploration.
         oracle: The model for "dr" and "dm", which is copied. By default `oracles.Auto()`, or a
             simpler model where that does as well.
-        allow_seen: Score a learner on events that it has learned, which flatters it.
+        allow_seen: Accept events that the learner has learned, although it looks better on those
+            than it is.
         click_model: For a log of rankings, whose result is the sum over a page's slots. With an
             outcome for each slot, "position" (the default) assumes that it is the action's worth
             times the slot's effect. "cascade" assumes only that later slots play no part, and is
@@ -103,11 +104,11 @@ def compare(
     click_model: str | None = None,
     progress: bool = False,
 ) -> Estimate:
-    """The mean outcome of `policy` less that of `baseline`, paired event by event.
+    """The mean outcome of `policy` minus that of `baseline`, paired event by event.
 
-    Where the two agree, an event adds no noise, so this is sharper than comparing two intervals.
-    A `baseline` of None is the policy that made the log. The other arguments are as for
-    `evaluate`, without "snips".
+    Where the two agree, an event adds no noise, so this is sharper than comparing two intervals. A
+    `baseline` of None is the policy that made the log. The other arguments are as for `evaluate`,
+    except that the method cannot be "snips".
     """
     check_log(log, method, ("dr", "ips", "dm"), click_model=click_model, pages=True)
     question = Question.of(log, level, anytime)

@@ -51,10 +51,10 @@ def replay(
 ) -> Replay:
     """How a copy of `learner` would have done while it kept learning (Li et al., 2011).
 
-    It learns an event with a chance in proportion to the ratio of its own probability to the
-    logger's, so it meets the outcomes that it would have met live. That is about n times the
-    smallest logged probability, and a log that leaves almost none is refused. `seed` is for those
-    draws; the rest is as for `evaluate`.
+    The copy accepts each event with a probability in proportion to its importance weight, so it
+    sees the outcomes that it would have seen live. The number of accepted events is about n times
+    the smallest logged probability, and a log that gives almost none is refused. `seed` makes those
+    draws repeatable. The other arguments are as for `evaluate`.
     """
     check_log(log, "ips")
     check_log(log, method)

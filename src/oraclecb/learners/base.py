@@ -29,10 +29,10 @@ class Learner(_core.Learner, Configured):
 
     @property
     def min_probability(self) -> FloorLike:
-        """The least chance of each available action: a number, or a mapping by action id.
+        """The least probability of each available action, as a number or a mapping by id.
 
-        Floors that sum past 1 are scaled down. It can be set at any time. For an `Interval`, it is
-        the least density as a share of the uniform one.
+        You can set it at any time. Floors that add up to more than 1 are scaled down. For an
+        `Interval`, it is the least density as a share of the uniform one.
         """
         return copy.copy(self._settings["min_probability"])  # type: ignore[no-any-return]
 
@@ -76,9 +76,9 @@ class Learner(_core.Learner, Configured):
     def learn_log(self, log: Log, *, progress: bool = False) -> None:
         """Learn every event of a log. Its outcomes must lie within `bounds`.
 
-        Events are learned in order, unless they are sorted by outcome or by action: then they are
-        mixed. The whole log is checked first. Learners over policies need its probabilities.
-        `progress` shows a bar.
+        The whole log is checked first. Events are then learned in order, except that a log which is
+        sorted by outcome or by action is shuffled. Learners over policies need the log to have
+        probabilities. `progress=True` shows a progress bar.
         """
         if not isinstance(log, Log):
             raise TypeError(f"log must be a Log, not {type(log).__name__}")
@@ -90,8 +90,8 @@ class Learner(_core.Learner, Configured):
     def spawn(self, count: int) -> list[Self]:
         """`count` independent copies, each with its own random stream.
 
-        A seeded learner gives reproducible copies, and others on each call. Its own draws do not
-        change.
+        If the learner has a seed, the copies' streams are reproducible, and each call gives new
+        ones. The learner's own stream is not affected.
         """
         children = [copy.deepcopy(self) for _ in range(integer("count", count, 0, 1 << 20))]
         if self.seed is not None:

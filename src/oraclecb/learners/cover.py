@@ -23,7 +23,7 @@ class Cover(_core.CoverLearner, Learner):
         size: How many policies there are. More explore more.
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur.
-        min_probability: The least chance of each action: a number, or a mapping by id.
+        min_probability: A floor for each action's probability: a number, or a mapping by id.
     """
 
     actions = Setting[ActionsLike]()

@@ -82,7 +82,7 @@ class PolicyElimination(_OverFiniteClass):
             needs `horizon`).
         horizon: n; by default the current round.
         delta: The chance of failure that the theory allows.
-        min_probability: The least chance of each action: a number, or a mapping by id.
+        min_probability: A floor for each action's probability: a number, or a mapping by id.
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur.
     """
@@ -128,7 +128,7 @@ class SoftPolicyElimination(_Soft, _OverFiniteClass):
             has a proof, and it explores far more.
         horizon: n, for "lecture"; by default the current round.
         delta: The chance of failure that "lecture" and "theory" allow.
-        min_probability: The least chance of each action: a number, or a mapping by id.
+        min_probability: A floor for each action's probability: a number, or a mapping by id.
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur.
     """
@@ -149,7 +149,7 @@ class ILOVETOCONBANDITS(_Soft):
             or a linear estimator, "default" has rho = sqrt(N / (10 t)).
         class_size: |F|, for "lecture" and "theory" over a class that cannot be listed.
         step_cap: The most steps in one solve; by default 50 N.
-        min_probability: The least chance of each action: a number, or a mapping by id.
+        min_probability: A floor for each action's probability: a number, or a mapping by id.
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur.
     """

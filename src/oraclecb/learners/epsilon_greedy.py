@@ -19,7 +19,7 @@ from oraclecb.policies import ErmOracle
 
 
 class EpsilonGreedy(RegressionLearner, MixtureLearner):  # type: ignore[misc]
-    """The action that looks best, except for a share epsilon of uniform play.
+    """Plays uniformly in a share epsilon of the rounds, and otherwise what looks best.
 
     Over a regression oracle it has `expected_losses` and takes changing actions. Over an
     ERM oracle it refits once an epoch, and has `best_policy`, `solution` and `oracle_calls`.
@@ -31,7 +31,7 @@ class EpsilonGreedy(RegressionLearner, MixtureLearner):  # type: ignore[misc]
         preset: "default" has epsilon = (N / t)^(1/3). "theory" has (N ln|F| / t)^(1/3) and, over
             an exact ERM oracle, average regret of order (N ln|F| / n)^(1/3).
         class_size: |F|, for "theory" where the oracle is not a class that can be listed.
-        min_probability: The least chance of each action: a number, or a mapping by id.
+        min_probability: A floor for each action's probability: a number, or a mapping by id.
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur, or None for any finite outcome.
             Over policies, None is refused.
@@ -77,7 +77,7 @@ class EpsilonGreedy(RegressionLearner, MixtureLearner):  # type: ignore[misc]
 
     @property
     def expected_losses(self) -> Callable[..., NDArray[np.float64]]:
-        """The method of `SquareCB`. Over an ERM oracle there is none."""
+        """The oracle's (n, N) predicted losses. Only a regression oracle has them."""
         if self._over_policies:
             raise AttributeError("expected_losses needs a regression oracle")
         return super().expected_losses

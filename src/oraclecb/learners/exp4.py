@@ -29,7 +29,7 @@ class EXP4(_core.Exp4Learner, PolicyLearner):
             2 sqrt(N ln|F| / n). "theory" needs `horizon` = n, has eta = sqrt(2 ln|F| / (N n)),
             and regret at most sqrt(2 N ln|F| / n).
         horizon: n, the number of rounds.
-        min_probability: The least chance of each action: a number, or a mapping by id.
+        min_probability: A floor for each action's probability: a number, or a mapping by id.
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur.
     """

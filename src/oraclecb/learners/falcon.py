@@ -36,7 +36,7 @@ class FALCON(GammaLearner):
 
     @property
     def oracle(self) -> Any:
-        """The oracle in use. A native one learns at once, and the learner acts on a copy."""
+        """The oracle in use. A built-in one learns at once, but choices use a frozen copy."""
         return self._oracle.oracle if isinstance(self._oracle, _EpochBuffer) else self._oracle
 
     def _exploration(self, settings: Mapping[str, Any]) -> Exploration:

@@ -29,7 +29,7 @@ class Solution(NamedTuple):
         policies: Those that the solver gave weight.
         weights: Their weights Q, one each, which sum to at most 1.
         leader: The policy with the least estimated loss, as far as the oracle can tell.
-        leftover: 1 less the sum of Q; it goes to the leader.
+        leftover: 1 minus the sum of Q. This weight goes to the leader.
         rho: The share of uniform play.
         rounds: How many outcomes the refit saw.
         steps: How many steps the solver took.
@@ -126,7 +126,7 @@ class MixtureLearner(_core.MixtureLearner, PolicyLearner):
 
     @property
     def policy_weights(self) -> NDArray[np.float64]:
-        """The weights being played, leftover included: (policies,), and 0 before any outcome."""
+        """The weight with which each policy is played. All are 0 before the first outcome."""
         size = len(self._listed("policy_weights"))
         indices, weights, *_ = self._mixture(int)
         return np.bincount(np.array(indices, int), weights, size).astype(np.float64)

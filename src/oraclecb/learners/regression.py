@@ -87,7 +87,7 @@ class RegressionLearner(_core.ScoreLearner, Learner):
 
     @property
     def oracle(self) -> Any:
-        """The oracle in use: the learner's own copy of a native one, or the caller's object."""
+        """The oracle in use. It is a copy if you passed a built-in one, or else your object."""
         return self._oracle
 
     def _exploration(self, settings: Mapping[str, Any]) -> Exploration:

@@ -19,17 +19,20 @@ from oraclecb.oracles import ExponentialWeights, Oracle, OracleLike
 
 
 class SquareCB(RegressionLearner):
-    """A regression oracle under inverse-gap weighting (Foster and Rakhlin, 2020).
+    """Inverse-gap weighting over a regression oracle (Foster and Rakhlin, 2020).
 
-    An action whose predicted loss, scaled to [0, 1], is `gap` above the least is played with
-    probability 1 / (N + gamma * gap). The best actions share the rest.
+    The oracle predicts each action's loss, scaled to [0, 1]. An action whose prediction is `gap`
+    above the lowest is played with probability 1 / (N + gamma * gap), and the best actions share
+    the rest.
 
     Args:
-        actions: A count, a list of ids or an `Interval`; None if every call brings its own.
-        oracle: A native oracle or a scikit-learn estimator, which is copied, or any object with
+        actions: A count, a list of ids, a mapping from id to features, or an `Interval`. None if
+            every call brings its own.
+        oracle: A built-in oracle or a scikit-learn estimator, which is copied, or any object with
             `predict` and `update`. By default `oracles.Auto()`.
-        gamma: Larger is greedier. A number; a function of the round, counted from 1; "auto",
-            which grows as sqrt(N t) over the oracle's observed error; or "theory".
+        gamma: How greedy it is; 0 plays uniformly. Give a number, a function of the round (counted
+            from 1), "auto" or "theory". "auto" grows as sqrt(N t), divided by the oracle's observed
+            error.
         distribution: "inverse_gap", or "log_barrier" for 1 / (lambda + gamma * gap), with lambda
             such that the probabilities sum to 1.
         regret_bound: For "theory": R, a bound on the oracle's square-loss regret averaged over
@@ -37,7 +40,7 @@ class SquareCB(RegressionLearner):
             with the log barrier.
         horizon: For "theory" over `ExponentialWeights`, in place of `regret_bound`: the number of
             rounds n, which gives R = ln(G) / (2 n).
-        min_probability: The least chance of each action: a number, or a mapping by id.
+        min_probability: A floor for each action's probability: a number, or a mapping by id.
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur, or None for any finite outcome.
 

@@ -23,16 +23,17 @@ class _Uncertain(RegressionLearner):
 
 
 class LinUCB(_Uncertain):
-    """The action with the least predicted loss less alpha times its uncertainty (Li et al., 2010).
+    """Optimism over a regression oracle (Li et al., 2010).
 
-    It plays that action with probability 1, shared among ties, so its logs cannot evaluate other
-    policies. `Ridge(standardize=False)` gives the textbook form, with its prior at 1/2.
+    It plays the action whose predicted loss, minus alpha times its uncertainty, is the lowest. It
+    draws only among ties, so without a floor its logs cannot evaluate other policies.
+    `Ridge(standardize=False)` gives the textbook form, with its prior at 1/2.
 
     Args:
         actions: A count or a list of ids; None if every call brings its own.
         oracle: One with `uncertainty`; by default `Ridge()`.
         alpha: A number, a function of the round, or "auto" for the oracle's observed error.
-        min_probability: The least chance of each action: a number, or a mapping by id.
+        min_probability: A floor for each action's probability: a number, or a mapping by id.
         seed: An integer, or None for a fresh random stream.
         bounds: The lowest and highest outcome that can occur, or None for any finite outcome.
     """
@@ -55,12 +56,13 @@ class LinUCB(_Uncertain):
 
 
 class ThompsonSampling(_Uncertain):
-    """Each action about as often as it is the best under the posterior (Agrawal and Goyal, 2013).
+    """Thompson sampling over a regression oracle (Agrawal and Goyal, 2013).
 
-    Each round takes `samples` normal draws of every action's loss, with the deviation alpha times
-    its uncertainty. An action's probability is exactly its share of the wins, and may be 0.
-    Where actions have features, each sample is one draw of the weights that they share, so
-    near-copies of an action rise and fall together.
+    It plays each action about as often as that action is the best under the posterior. Each round
+    takes `samples` normal draws of every action's loss, with the deviation alpha times its
+    uncertainty. An action's probability is exactly its share of the wins, and may be 0. Where
+    actions have features, each sample is one draw of the weights that they share, so near-copies of
+    an action rise and fall together.
 
     The other arguments are as for `LinUCB`; "auto" is 0.6 of the oracle's observed error.
     `samples` is rounded up to a multiple of 16, and is at most 4,096.

@@ -13,19 +13,19 @@ class _Ensemble(UncertainOracle):
 
     @property
     def changes(self) -> list[int]:
-        """For each time that it started afresh for good, how many outcomes came before."""
+        """The changes that it has detected, each as the number of outcomes that came before it."""
         return self._ensemble()[1]
 
 
 class Auto(_Ensemble):
     """An average of online regressors, weighted by how well they have predicted. No settings.
 
-    They are each action's mean, Bayesian ridge regressions, a Kalman filter, boosted trees, nearest
-    neighbours and a model of the actions' features. When outcomes turn persistently worse than
-    predicted, a fresh copy starts beside the old one, and the better of the two is kept. The units
-    of features and outcomes do not matter, and memory is bounded.
+    The regressors are each action's mean, Bayesian ridge regressions, a Kalman filter, boosted
+    trees, nearest neighbours and a model of the actions' features. When outcomes turn persistently
+    worse than predicted, a fresh copy starts beside the old one, and the better of the two is kept.
+    The units of features and outcomes do not matter, and memory is bounded.
 
-    Under a learner's "auto" setting, it also leans towards the actions that it knows least.
+    With `gamma="auto"`, it also steers exploration towards the actions that it knows least.
     """
 
     def __init__(self) -> None:

@@ -15,16 +15,16 @@ from oraclecb.estimators import EstimatorOracle, is_estimator
 class RegressionOracle(Protocol):
     """Any object with these two methods serves as a learner's oracle.
 
-    If it has `predict_batch(contexts, actions)`, giving (n, N), batch calls use that once.
-    `LinUCB` and `ThompsonSampling` also need `uncertainty(context, actions)`, which gives each
-    prediction's standard error, were the outcomes' noise 1.
+    If it has `predict_batch(contexts, actions)`, giving (n, N), batch calls use that once. `LinUCB`
+    and `ThompsonSampling` also need `uncertainty(context, actions)`, which gives each prediction's
+    standard error for noise with a standard deviation of 1.
     """
 
     def predict(self, context: Any, actions: Any, /) -> Any:
         """One loss for each `Action` in the list `actions`; values are clipped to [0, 1]."""
 
     def update(self, context: Any, action: Any, loss: float, weight: float, /) -> Any:
-        """Learn that the `Action` lost `loss`, scaled to [0, 1], counted `weight` times."""
+        """Learn that the `Action` had this `loss`, scaled to [0, 1]. Count it `weight` times."""
 
 
 class Oracle(_core.NativeOracle, Configured):
@@ -46,7 +46,7 @@ class UncertainOracle(Oracle):
     """A native oracle that also knows how sure it is."""
 
     def uncertainty(self, context: Any, actions: ActionsLike) -> NDArray[np.float64]:
-        """Each prediction's standard error, were the outcomes' noise 1: (N,) float64."""
+        """The standard error of each of the N predictions, for noise with a deviation of 1."""
         return self._uncertainty(context, actions)
 
 

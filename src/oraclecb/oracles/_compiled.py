@@ -18,7 +18,7 @@ class Compiled(_core.CompiledOracle):
     Args:
         capsule: A capsule that holds an `ocb_oracle`. Or else give these three:
         predict: A `numba.cfunc` or a ctypes function.
-        update: Likewise.
+        update: Another function of the same kind.
         state: A contiguous array, whose address both get as their first argument.
     """
 

@@ -24,8 +24,8 @@ class ExponentialWeights(_core.FiniteOracle, Oracle):
         table: (contexts, G, N); `table[c, g, a]` is predictor g's loss for action a in the integer
             context c.
         weights: (G, N, features); the loss is `weights[g, a] @ context`, clipped to [0, 1].
-        function: Takes a vector, an integer or None and returns (G, N), the same each time.
-            It needs `size` = G and `actions` = N.
+        function: Takes a context and returns (G, N) losses, which must be the same each time. With
+            it, pass `size` = G and `actions` = N.
     """
 
     def __init__(

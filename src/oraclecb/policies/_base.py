@@ -17,7 +17,7 @@ ErmOracle: TypeAlias = Callable[[Any, NDArray[np.float64]], Policy]
 class PolicyClass(Configured):
     """A set of policies. A policy maps n contexts to the positions of n actions.
 
-    Unless it is a `FiniteClass`, it is never listed: a native ERM oracle searches it.
+    Only a `FiniteClass` can be listed. Any other class is searched by a built-in ERM oracle.
     """
 
     _actions: _core.Actions

@@ -26,8 +26,8 @@ class Experts(FiniteClass):
     The other learners ask again about past contexts, and need the same answer each time.
 
     Args:
-        function: Takes a vector, an integer or None, and returns each expert's action as a
-            position: (size,) integers.
+        function: Takes a context, and returns the position of each expert's action, as (size,)
+            integers.
         size: How many experts there are.
         actions: A count or a list of ids.
         distributions: If True, the function returns each expert's probabilities, (size, N).

@@ -33,7 +33,7 @@ class FiniteClass(_core.FiniteClass, PolicyClass):
 
 
 class Member:
-    """One of the finite class `policies`. It serves as its `index` in a subscript or `int()`."""
+    """One policy of the finite class `policies`. `int()` and subscripts read it as its `index`."""
 
     def __init__(self, policies: FiniteClass, index: int) -> None:
         self.policies, self.index = policies, index

@@ -39,7 +39,7 @@ class Regression(PolicyClass):
 
     Args:
         actions: A count or a list of ids.
-        penalty: On the squared weights of the standardised features.
+        penalty: The ridge penalty on the squared weights of the standardised features.
     """
 
     penalty = Setting[float]()

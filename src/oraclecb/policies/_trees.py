@@ -41,8 +41,8 @@ class Tree:
 class Trees(PolicyClass):
     """All decision trees up to `depth` on binned features, as an exact ERM oracle.
 
-    The class is never listed, so it serves `EpsilonGreedy` and `ILOVETOCONBANDITS`. At depth 2,
-    a call on n contexts with d features costs O(d^2 N (n + bins^2)).
+    The class is too large to list, so only `EpsilonGreedy` and `ILOVETOCONBANDITS` take it. At
+    depth 2, a call on n contexts with d features costs O(d^2 N (n + bins^2)).
 
     Args:
         actions: A count or a list of ids.

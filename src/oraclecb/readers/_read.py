@@ -53,9 +53,9 @@ def read_log(
         format: "csv", "tsv", "parquet", "jsonl", or Vowpal Wabbit's "cb", "cb_adf", "ccb",
             "slates", "cats", "json" or "dsjson". By default it is told from the content, as is the
             compression.
-        action: The column of the actions played. This and the next four are by default found by
-            their usual names.
-        probability: The column of the chances that the actions had.
+        action: The column of the actions played. By default, this column and the next four are
+            recognised by their usual names.
+        probability: The column of the probabilities with which those actions were drawn.
         loss: The column of the outcomes, if less is better.
         reward: The column of the outcomes, if more is better.
         weight: The column of how many events each row stands for.

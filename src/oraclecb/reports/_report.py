@@ -39,7 +39,7 @@ class Report:
         unknown_keys: Each `key` of the log's contexts that the learner does not know, how many
             `events` have it, and any `similar` key that it knows.
         changes: The rounds at which its oracle detected a change.
-        weights: Those of the members of `Auto`, by name.
+        weights: The weight of each of `Auto`'s models, by name.
     """
 
     learner: str
@@ -56,11 +56,11 @@ class Report:
     weights: dict[str, float] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
-        """The attributes, as JSON's types."""
+        """The report as a dict of plain lists, numbers and strings."""
         return asdict(self)
 
     def to_json(self) -> str:
-        """The attributes, as the text of a JSON object."""
+        """The report as the text of a JSON object."""
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def to_html(self) -> str:
@@ -91,7 +91,7 @@ def report(learner: Learner, log: Log | None = None) -> Report:
     """What `learner` has learned. It is not changed.
 
     A learner keeps neither its features' names nor its traffic, so most of the report needs a
-    `log`, best one of recent events that it has not learned.
+    `log`. It is best to pass recent events that the learner has not been trained on.
 
     Example:
         >>> bandit = ocb.SquareCB(["email", "push"])

@@ -21,10 +21,10 @@ class Pending(_core.PendingTable):
     Args:
         learner: The learner to teach. It is not copied.
         timeout: How many seconds a decision waits.
-        reward: What a decision without a report is worth. By default 0.
+        reward: The reward that is learned for a decision that times out. By default 0.
         path: An SQLite file that keeps the decisions and outcomes across restarts. On opening it,
             the learner is taught the outcomes there that it has not learned yet.
-        loss: In place of `reward`, as a loss.
+        loss: The loss that is learned for such a decision, in place of `reward`.
         keep_log: Whether to keep what was learned, on disk, for `log`.
         fsync: Whether each call waits for the disk, so that a power cut loses nothing either.
 
@@ -116,7 +116,7 @@ class Pending(_core.PendingTable):
             )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Save the learner. With `keep_log=False`, then delete the outcomes that the file holds."""
+        """Save the learner. With `keep_log=False`, also delete the stored outcomes it learned."""
         learned = self._position
         self.learner.save(path)
         if self._path is not None and not self._keep_log:
