@@ -197,6 +197,8 @@ struct Round {
   uint64_t sequence = 0;
   // Its outcome is one of several pieces of a count.
   bool is_piece = false;
+  // The order of all the actions matters, and not only which one leads.
+  bool is_ranked = false;
   const BatchPredictions* batch_predictions = nullptr;
   // If set, no other action's prediction will be read.
   std::optional<uint32_t> only = {};

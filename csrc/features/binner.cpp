@@ -59,15 +59,13 @@ void Binner::fit(Columns& columns, std::span<const Context> sample) {
 const float* Binner::read(Columns& columns, const Context& context) {
   const double* raw = columns.raw_values(context, raw_);
   float* values = room(values_, size());
-  for (size_t i = 0; i < size(); ++i) {
-    values[i] = static_cast<float>(std::clamp((raw[i] - centres_[i]) * scales_[i], -1e30, 1e30));
-  }
+  tree_kernels().scale(raw, centres_.data(), scales_.data(), size(), values);
   return values;
 }
 
 const uint8_t* Binner::encode(Columns& columns, const Context& context) {
   uint8_t* codes = room(codes_, size());
-  if (size() > 0) tree_kernels().bin(read(columns, context), cuts_[0], kBins - 1, stride(), codes);
+  if (size() > 0) tree_kernels().bin(read(columns, context), cuts_[0], stride(), codes);
   return codes;
 }
 

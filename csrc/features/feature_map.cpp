@@ -116,15 +116,16 @@ void FeatureMap::adopt_components() {
   const std::vector<double>& variances = components_.variances();
   double total = 0;
   for (const double variance : variances) total += std::pow(variance, 1 - kWhitening);
-  projection_ = PaddedRows<float>(columns_.size());
+  PaddedRows<float> rows(columns_.size());
   for (size_t k = 0; k < variances.size(); ++k) {
     // A small sample hides the variance of the last components.
     const double scale =
         std::sqrt(std::pow(std::max(variances[k], 1.0), -kWhitening) * variances.size() / total);
     const float* component = components_.components()[k];
-    std::transform(component, component + columns_.size() - 1, projection_.clear(k),
+    std::transform(component, component + columns_.size() - 1, rows.clear(k),
                    [&](float entry) { return static_cast<float>(scale * entry); });
   }
+  projection_ = Projection(std::move(rows));
   if (next_fit_ == 0) components_ = {};
 }
 
@@ -133,11 +134,16 @@ void FeatureMap::standardise(const Context& context, float* z) {
   for (size_t j = 0; j < spreads_.size(); ++j) z[j] *= spreads_[j];
 }
 
-void FeatureMap::look_at(const Context& context) {
+void FeatureMap::glance_at(const Context& context) {
+  standardise(context, reduces() ? full_.data() : expanded_.data() + random_size());
+  is_expanded_ = false;
+}
+
+void FeatureMap::expand() {
+  if (std::exchange(is_expanded_, true)) return;
   float* view = expanded_.data() + random_size();
-  standardise(context, reduces() ? full_.data() : view);
-  if (projection_.count() > 0) {
-    projection_.all_dots(full_.data(), view);
+  if (is_projected()) {
+    projection_.apply(full_.data(), view);
     view[view_constant()] = 1;
   } else if (reduces()) {
     feature_kernels().fold(full_.data(), signs_.data(), full_.size(), view_size_, view);
@@ -162,7 +168,7 @@ void FeatureMap::serialize(Archive& archive) {
   archive.expect(spreads_.size() < columns_.size() && (next_fit_ == 0 || !columns_.named()));
   if (!projects()) return;
   archive.optional("principal_components", components_, view_size_ - 1, columns_.size() - 1);
-  if (archive.loading() ? archive.has("projection") : projection_.count() > 0) {
+  if (archive.loading() ? archive.has("projection") : is_projected()) {
     projection_.serialize_as(archive, "projection", view_size_ - 1, columns_.size());
   }
 }

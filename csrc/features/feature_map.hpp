@@ -5,6 +5,7 @@
 
 #include "features/columns.hpp"
 #include "features/principal_components.hpp"
+#include "features/projection.hpp"
 #include "features/random_features.hpp"
 
 namespace ocb {
@@ -36,7 +37,7 @@ class FeatureMap {
   bool fitting() const { return next_fit_ > 0 || components_.running(); }
   // A short step of fitting the view to the first `count` contexts. True if that changed it.
   bool fit(const Sample& sample, size_t count);
-  bool is_projected() const { return projection_.count() > 0; }
+  bool is_projected() const { return !projection_.empty(); }
   // One that goes on without the first contexts.
   FeatureMap fitted_copy() const {
     FeatureMap copy = *this;
@@ -44,7 +45,10 @@ class FeatureMap {
     return copy;
   }
 
-  void look_at(const Context& context);
+  // After the first, only `full` and `sparse` are ready. The second finds the other forms.
+  void glance_at(const Context& context);
+  void expand();
+  void look_at(const Context& context) { glance_at(context), expand(); }
   const float* full() const { return reduces() ? full_.data() : view(); }
   const float* view() const { return expanded_.data() + random_size(); }
   const float* expanded() const { return expanded_.data(); }
@@ -66,13 +70,14 @@ class FeatureMap {
   Aligned<float> spreads_;  // of the columns of an embedding, which are not to be equalised
   Aligned<float> signs_;
   size_t signed_columns_ = 0;
-  PaddedRows<float> projection_;  // takes the place of the folding once there is one
+  Projection projection_;  // takes the place of the folding once there is one
   RandomDirections directions_{0, 1};
   size_t next_fit_ = 0;
   PrincipalComponents components_;
 
   Aligned<float> full_, expanded_;
   SparseFeatures sparse_;
+  bool is_expanded_ = false;
 };
 
 }  // namespace ocb

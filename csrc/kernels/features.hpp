@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "platform/simd_path.hpp"
 
@@ -16,6 +17,12 @@ struct FeatureKernels {
   // a multiple of 16.
   void (*add_rectified_dots)(const float* rows, size_t count, const float* shift,
                              const float* weights, size_t size, float* sums);
+  // Rounds a row to whole multiples of the unit that it returns. No product of two such rows
+  // overflows 32 bits.
+  float (*quantise)(const float* row, size_t stride, int16_t* out);
+  // out[r] = rows[r] . values, for a padded `count` of rows of a padded `stride`.
+  void (*short_dots)(const int16_t* rows, size_t stride, size_t count, const int16_t* values,
+                     float* out);
 };
 
 OCB_DECLARE_KERNELS(FeatureKernels, feature_kernels)

@@ -17,32 +17,34 @@ void encode(const float* __restrict z, const float* __restrict scales, size_t st
   for (size_t at = 0; at < stride; at += kLanes<float>) {
     const F32 code =
         clip(fma(load(z + at), load(scales + at), splat(128.5f)), F32{}, splat(255.0f));
-    const auto bytes = __builtin_convertvector(__builtin_convertvector(code, Vec<int32_t>),
-                                               Vec<uint8_t, kLanes<float>>);
-    __builtin_memcpy(codes + at, &bytes, sizeof bytes);
+    store_bytes(codes + at, __builtin_convertvector(code, Vec<int32_t>));
   }
 }
 
 // Distances come out interleaved: entry 4 i + k of a group belongs to its point 8 k + i.
 constexpr size_t point_of(size_t entry) { return entry / 32 * 32 + entry % 4 * 8 + entry % 32 / 4; }
 
-// The distances to one vector's worth of a group's points.
-OCB_INLINE Shorts measure(const uint8_t* group, size_t runs, const uint8_t* query) {
-  Longs sums[4] = {};
+// The distances to a group's points, cut off at `most`.
+OCB_INLINE void measure(const uint8_t* group, size_t runs, const uint8_t* query, Vec<uint16_t> most,
+                        Shorts (&distances)[kParts]) {
+  constexpr size_t kVectors = 4 * kParts;
+  Longs sums[kVectors] = {};
   for (size_t run = 0; run < runs; ++run) {
     uint64_t word;
     __builtin_memcpy(&word, query + run * kRunBytes, kRunBytes);
     const auto wanted = reinterpret_cast<Vec<uint8_t>>(splat(word));
-    OCB_UNROLL for (size_t k = 0; k < 4; ++k) {
-      const uint8_t* codes = group + (run * kGroupPoints + 8 * k) * kRunBytes;
-      __builtin_prefetch(codes + 1024);
-      sums[k] += byte_distances(load(codes), wanted);
+    OCB_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+      const uint8_t* codes = group + run * kGroupPoints * kRunBytes + v * sizeof(Longs);
+      if (v % kParts == 0) __builtin_prefetch(codes + 1024);
+      sums[v] += byte_distances(load(codes), wanted);
     }
   }
-  const auto packed =
-      reinterpret_cast<Vec<uint16_t>>(sums[0] | sums[1] << 16 | sums[2] << 32 | sums[3] << 48);
-  constexpr uint16_t kMost = kFarthest - 1;
-  return reinterpret_cast<Shorts>(packed < kMost ? packed : splat(kMost));
+  OCB_UNROLL for (size_t part = 0; part < kParts; ++part) {
+    const Longs* own = sums + part;
+    const auto packed = reinterpret_cast<Vec<uint16_t>>(
+        own[0] | own[kParts] << 16 | own[2 * kParts] << 32 | own[3 * kParts] << 48);
+    distances[part] = reinterpret_cast<Shorts>(packed < most ? packed : most);
+  }
 }
 
 // One more than the `wanted`-th least of the 32 values.
@@ -63,18 +65,24 @@ OCB_INLINE int16_t threshold(const Shorts (&least)[kParts], size_t wanted) {
 OCB_INLINE int16_t collect(const int16_t* distances, size_t entries, int16_t limit,
                            Neighbours& found) {
   // Hits are rare and scattered, so their vectors are first listed without a branch.
-  uint32_t hits[kMostNeighbours + 1], starts[kMostNeighbours + 1];
+  constexpr size_t kVectors = 64 / (kShorts * kBitsPerShort);  // whose hits fill a word
+  uint64_t hits[kMostNeighbours + 1];
+  uint32_t starts[kMostNeighbours + 1];
   size_t listed = 0;
-  for (size_t at = 0; at < entries; at += kShorts) {
-    hits[listed] = lanes_below(load(distances + at), splat(limit));
-    starts[listed] = static_cast<uint32_t>(at);
-    listed += hits[listed] != 0;
+  for (size_t at = 0; at < entries; at += kVectors * kShorts) {
+    uint64_t word = 0;
+    OCB_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+      word |= uint64_t{lanes_below(load(distances + at + v * kShorts), splat(limit))}
+              << v * 64 / kVectors;
+    }
+    hits[listed] = word, starts[listed] = static_cast<uint32_t>(at);
+    listed += word != 0;
     if (listed == kMostNeighbours) break;
   }
   size_t taken = 0;
   int16_t closest = kFarthest;
   for (size_t i = 0; i < listed && taken < kMostNeighbours; ++taken) {
-    const size_t entry = starts[i] + __builtin_ctz(hits[i]) / kBitsPerShort;
+    const size_t entry = starts[i] + __builtin_ctzll(hits[i]) / kBitsPerShort;
     found.points[taken] = static_cast<uint32_t>(point_of(entry));
     found.distances[taken] = distances[entry];
     closest = distances[entry] < closest ? distances[entry] : closest;
@@ -91,11 +99,14 @@ void nearest(const uint8_t* points, size_t count, size_t runs, const uint8_t* qu
   // more than the wanted number pass, with no sorting.
   Shorts least[kParts];
   for (Shorts& part : least) part = splat(kFarthest);
+  Vec<uint16_t> most = splat<uint16_t>(kFarthest - 1);
+  OCB_PIN(most);  // GCC turns a minimum with a constant into three instructions
   const size_t entries = (count + kGroupPoints - 1) / kGroupPoints * kGroupPoints;
   for (size_t first = 0; first < entries; first += kGroupPoints) {
+    Shorts measured[kParts];
+    measure(points + first * runs * kRunBytes, runs, query, most, measured);
     OCB_UNROLL for (size_t part = 0; part < kParts; ++part) {
-      Shorts distances =
-          measure(points + first * runs * kRunBytes + part * sizeof(Shorts), runs, query);
+      Shorts distances = measured[part];
       if (first + kGroupPoints > count) {
         const Shorts entry = lane_numbers<int16_t>() + static_cast<int16_t>(part * kShorts);
         const Shorts point = (entry & 3) << 3 | entry >> 2;
@@ -104,6 +115,9 @@ void nearest(const uint8_t* points, size_t count, size_t runs, const uint8_t* qu
       store(scratch + first + part * kShorts, distances);
       least[part] = nearer(least[part], distances);
     }
+  }
+  OCB_UNROLL for (size_t at = 0; at < kGroupPoints; at += kShorts) {
+    store(scratch + entries + at, splat(kFarthest));
   }
   const int16_t limit = threshold(least, wanted);
   int16_t closest = collect(scratch, entries, limit, found);

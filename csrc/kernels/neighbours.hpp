@@ -25,7 +25,7 @@ struct NeighbourKernels {
   // About `wanted` (at most 32) of the `count` points that are nearest to the query by the sum of
   // absolute differences, which must stay below 2^15 to be told apart. With d the distance and d1
   // the least, each plus 1, the weights are (d1 / d)^6 and (d1 / d)^2. `scratch` has one entry a
-  // point, in whole groups.
+  // point, in whole groups, and a group more.
   void (*nearest)(const uint8_t* points, size_t count, size_t runs, const uint8_t* query,
                   size_t wanted, int16_t* scratch, Neighbours& found);
 };

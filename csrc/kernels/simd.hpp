@@ -342,6 +342,40 @@ OCB_INLINE void store_narrowed(Cell* to, Vec<int64_t> values) {
 #endif
 }
 
+// The lanes must be from 0 to 255.
+OCB_INLINE void store_bytes(uint8_t* to, Vec<int32_t> values) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const auto lanes = reinterpret_cast<__m256i>(values);
+  const __m128i shorts =
+      _mm_packs_epi32(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
+  _mm_storeu_si64(to, _mm_packus_epi16(shorts, shorts));
+#else
+  const auto bytes = __builtin_convertvector(values, Vec<uint8_t, kLanes<float>>);
+  __builtin_memcpy(to, &bytes, sizeof bytes);
+#endif
+}
+
+// The lanes must fit 16 bits.
+OCB_INLINE void store_shorts(int16_t* to, Vec<int32_t> values) {
+  const auto shorts = __builtin_convertvector(values, Vec<int16_t, kLanes<float>>);
+  __builtin_memcpy(to, &shorts, sizeof shorts);
+}
+
+// Lane i gets a[2 i] * b[2 i] + a[2 i + 1] * b[2 i + 1].
+OCB_INLINE Vec<int32_t> paired_products(Vec<int16_t> a, Vec<int16_t> b) {
+#if defined(OCB_X86)
+  using Lanes = Vec<long long>;
+  return reinterpret_cast<Vec<int32_t>>(
+      OCB_X86(madd_epi16)(reinterpret_cast<Lanes>(a), reinterpret_cast<Lanes>(b)));
+#else
+  const auto even = [](auto pairs) {
+    return reinterpret_cast<Vec<int32_t>>(reinterpret_cast<U32>(pairs) << 16) >> 16;
+  };
+  const auto odd = [](auto pairs) { return reinterpret_cast<Vec<int32_t>>(pairs) >> 16; };
+  return even(a) * even(b) + odd(a) * odd(b);
+#endif
+}
+
 // For each run of eight bytes, the sum of their absolute differences.
 OCB_INLINE Vec<uint64_t> byte_distances(Vec<uint8_t> a, Vec<uint8_t> b) {
 #if defined(OCB_X86)

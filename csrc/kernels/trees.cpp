@@ -5,13 +5,26 @@
 namespace ocb::OCB_PATH {
 namespace {
 
-void bin(const float* values, const float* cuts, size_t count, size_t stride, uint8_t* codes) {
+void scale(const double* raw, const double* centres, const double* scales, size_t size,
+           float* values) {
+  const auto part = [&](size_t at) {
+    const size_t count = at < size ? smaller(size - at, kLanes<double>) : 0;
+    const F64 apart = load(raw + at, count) - load(centres + at, count);
+    return clip(apart * load(scales + at, count), splat(-1e30), splat(1e30));
+  };
+  for (size_t at = 0; at < size; at += kLanes<float>) {
+    store(values + at, narrow(part(at), part(at + kLanes<double>)));
+  }
+}
+
+void bin(const float* values, const float* cuts, size_t stride, uint8_t* codes) {
   for (size_t at = 0; at < stride; at += kLanes<float>) {
     const F32 value = load(values + at);
-    Vec<int32_t> below{};
-    for (size_t cut = 0; cut < count; ++cut) below -= load(cuts + cut * stride + at) < value;
-    const auto bytes = __builtin_convertvector(below, Vec<uint8_t, kLanes<float>>);
-    __builtin_memcpy(codes + at, &bytes, sizeof bytes);
+    Vec<int32_t> below[2] = {};
+    OCB_UNROLL for (size_t cut = 0; cut < kTreeBins - 1; ++cut) {
+      below[cut % 2] -= load(cuts + cut * stride + at) < value;
+    }
+    store_bytes(codes + at, below[0] + below[1]);
   }
 }
 
@@ -53,6 +66,6 @@ Split best_split(const ResidualSum* histogram, size_t actions, size_t groups, fl
 
 }  // namespace
 
-const TreeKernels tree_kernels = {bin, best_split};
+const TreeKernels tree_kernels = {scale, bin, best_split};
 
 }  // namespace ocb::OCB_PATH

@@ -24,8 +24,12 @@ struct Split {
 };
 
 struct TreeKernels {
-  // codes[i] = how many of the `count` rows of `cuts` lie below values[i], over a padded `stride`.
-  void (*bin)(const float* values, const float* cuts, size_t count, size_t stride, uint8_t* codes);
+  // values[i] = (raw[i] - centres[i]) * scales[i], within the range of float32. `values` is padded.
+  void (*scale)(const double* raw, const double* centres, const double* scales, size_t size,
+                float* values);
+  // codes[i] = how many of the `kTreeBins` - 1 rows of `cuts` lie below values[i], over a padded
+  // `stride`.
+  void (*bin)(const float* values, const float* cuts, size_t stride, uint8_t* codes);
   // The split of a histogram with the largest sum over actions of max(z^2 - `toll`,
   // 0), where z is the difference between the two sides in standard errors. Residuals have unit
   // variance, and `penalty` is added to the weight behind each difference.

@@ -41,7 +41,11 @@ void ScoreLearner::distribute(const Round& round, double* probabilities) {
   explore(round, predict(round, optimistic_), probabilities);
 }
 
-const double* ScoreLearner::scores(const Round& round) { return predict(round, optimistic_); }
+const double* ScoreLearner::scores(const Round& given) {
+  Round round = given;
+  round.is_ranked = true;
+  return predict(round, optimistic_);
+}
 
 void ScoreLearner::distribute_by(const Round& round, double* scores, double* probabilities) {
   explore(round, scores, probabilities);

@@ -88,7 +88,7 @@ void ActionFeatureModel::add_bonuses(const Query& query, const Offer& offer) {
     return std::pair(losses[a], round.actions->key(a)) <
            std::pair(losses[b], round.actions->key(b));
   };
-  for (uint32_t a = 0; a < round.size(); ++a) {
+  for (uint32_t a = 0; offer.deserves_exact() && a < round.size(); ++a) {
     if (!round.offers(a) || (leaders_.size() == most && !ahead(a, leaders_.back()))) continue;
     leaders_.insert(std::upper_bound(leaders_.begin(), leaders_.end(), a, ahead), a);
     if (leaders_.size() > most) leaders_.pop_back();

@@ -17,16 +17,15 @@ class ActionMeans final : public Model {
     }
   }
   double leverage(const Query& query, uint32_t slot, size_t) override {
-    return 1 / (query.summary[slot].count + OutcomeSummary::kPriorWeight);
+    return query.summary[slot].per_count;
   }
 
  private:
   void predict(const Query& query, float* targets) override {
-    constexpr double kWeight = OutcomeSummary::kPriorWeight;
-    const double imagined = kWeight * query.summary.prior();
+    const double imagined = OutcomeSummary::kPriorWeight * query.summary.prior();
     for (const uint32_t slot : query.slots) {
       const auto& totals = query.summary[slot];
-      *targets++ = static_cast<float>((totals.sum + imagined) / (totals.count + kWeight));
+      *targets++ = static_cast<float>((totals.sum + imagined) * totals.per_count);
     }
   }
 };

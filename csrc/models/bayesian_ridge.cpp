@@ -34,7 +34,7 @@ double BayesianRidge::first_penalty(const FeatureMap& features) const {
 }
 
 void BayesianRidge::start(const FeatureMap& features) {
-  fits_ = {}, penalties_.clear(), next_feature_ = 0;
+  fits_ = {}, penalties_.clear(), changed_slots_ = kNoChange;
   if (!has_inputs(features)) return;
   const size_t size = extra(features) + features.view_size();
   fits_ = {size, extra(features) + features.view_constant(), first_penalty(features),
@@ -52,7 +52,11 @@ void BayesianRidge::start_at_means(uint32_t slot) {
 void BayesianRidge::clear_slot(uint32_t slot, const FeatureMap& features) {
   if (slot == typical_leverages_.size()) typical_leverages_.emplace_back();
   typical_leverages_[slot] = 1;
-  if (has_inputs(features)) fits_.clear_slot(slot), start_at_means(slot);
+  if (!has_inputs(features)) return;
+  fits_.clear_slot(slot), start_at_means(slot);
+  if (changed_slots_ != kNoChange && slot < changed_slots_) {
+    fits_.change_penalties(slot, penalties_, means_.data());
+  }
 }
 
 void BayesianRidge::grow(const FeatureMap& features, const OutcomeSummary& summary) {
@@ -83,29 +87,40 @@ void BayesianRidge::update(const Query& query, const Example& example) {
   apply_penalties();
 }
 
-// Changing a penalty costs a step in every fit, so each outcome pays for a few.
+// A linear fit that the others beat lacks more in form than in data, so a sample will do.
+void BayesianRidge::update_cheaply(const Query& query, const Example& example) {
+  // The leverage that an outcome of the sample may have, which is about the variance that it adds.
+  constexpr double kLeverage = 0.2, kMostTimes = 8;
+  if (linear_) return;
+  const double times =
+      std::clamp(kLeverage / (typical_leverages_[example.slot] * example.weight), 1.0, kMostTimes);
+  if (!is_sampled(hash_pair(query.summary.outcomes(), example.slot), times)) return;
+  Example heavier = example;
+  heavier.weight *= times;
+  update(query, heavier);
+}
+
+// Changing the penalties of a fit costs about a fifth of a step for each feature, so each outcome
+// pays for a few fits.
 void BayesianRidge::apply_penalties() {
-  constexpr double kCellsAnOutcome = 1 << 19;
-  // A change by a smaller factor is not worth its steps.
-  constexpr double kWorthwhile = 1.5;
-  const size_t size = penalties_.size();
-  const auto cells = static_cast<double>(size * size * typical_leverages_.size());
-  for (double spent = 0; next_feature_ < size && spent < kCellsAnOutcome; ++next_feature_) {
-    const double present = fits_.penalty(next_feature_), wanted = penalties_[next_feature_];
-    if (wanted < present * kWorthwhile && present < wanted * kWorthwhile) continue;
-    fits_.set_penalty(next_feature_, std::max(wanted, present / 2), means_[next_feature_]);
-    spent += cells;
+  constexpr double kCellsAnOutcome = 1 << 20;
+  const auto size = static_cast<double>(penalties_.size());
+  for (double spent = 0; changed_slots_ != kNoChange && spent < kCellsAnOutcome;) {
+    fits_.change_penalties(changed_slots_++, penalties_, means_.data());
+    spent += size * size * size / 6;
+    if (changed_slots_ < typical_leverages_.size()) continue;
+    fits_.set_penalties(penalties_), changed_slots_ = kNoChange;
   }
 }
 
 void BayesianRidge::estimate_penalties(const FeatureMap& features, const OutcomeSummary& summary) {
   const size_t size = penalties_.size(), split = extra(features);
   const size_t constant = split + features.view_constant();
-  const double noise = std::pow(summary.errors().typical(), 2);
+  const double noise = std::pow(summary.typical_error(), 2);
   std::vector<Evidence> evidence(size);
   const size_t stride = 1 + summary.slots() * size * size / kCellsARefit;
   for (uint32_t slot = 1; slot < summary.slots(); slot += stride) {
-    const std::vector<float> variances = fits_.weight_variances(slot);
+    const float* variances = fits_.weight_variances(slot);
     const float* weights = fits_.weights()[slot];
     for (size_t j = 0; j < size; ++j) {
       const double penalty = fits_.penalty(j), g = std::max(1 - penalty * variances[j], 0.0);
@@ -113,6 +128,7 @@ void BayesianRidge::estimate_penalties(const FeatureMap& features, const Outcome
     }
   }
   evidence[constant] = {};
+  double moves = 0;  // the squared logs of the changes
 
   // The random features are one group and the view another.
   for (const auto& [first, end] : {std::pair(size_t{0}, split), std::pair(split, size)}) {
@@ -138,30 +154,43 @@ void BayesianRidge::estimate_penalties(const FeatureMap& features, const Outcome
                          (evidence[j].determined + kPooling);
       // A penalty past the weight of all outcomes would change little, and be slow to undo.
       const double heaviest = std::max(summary.errors().weight(), first_penalty(features));
-      penalties_[j] = static_cast<float>(std::clamp(1 / (own * change), 1.0, heaviest));
+      const double wanted = std::clamp(1 / (own * change), 1.0, heaviest);
+      penalties_[j] = static_cast<float>(std::max(wanted, fits_.penalty(j) / 2));
+      moves += std::pow(std::log(penalties_[j] / fits_.penalty(j)), 2);
     }
   }
-  next_feature_ = 0;
+  // The log of the least typical change that is worth its time, and how that grows with the
+  // weights to each outcome.
+  constexpr double kLeastMove = 0.15, kMoveAWeight = 0.1, kLargestMove = 0.6;
+  const double weights = static_cast<double>(summary.slots() * size);
+  const double worthwhile =
+      kLeastMove + kMoveAWeight * weights / static_cast<double>(summary.outcomes());
+  if (std::sqrt(moves / static_cast<double>(size)) > std::min(worthwhile, kLargestMove))
+    changed_slots_ = 0;
 }
 
 // The means that make the data likeliest, by a few steps of conjugate gradients.
 void BayesianRidge::estimate_means(const FeatureMap& features, const OutcomeSummary& summary) {
   constexpr int kSteps = 3;
   using Vector = std::valarray<float>;
-  const size_t size = means_.size(), constant = extra(features) + features.view_constant();
+  const size_t size = fits_.weights().stride(),
+               constant = extra(features) + features.view_constant();
   const auto slots = static_cast<uint32_t>(summary.slots());
-  if (size < 2 || slots < 3 || kSteps * slots * size * size > kCellsARefit) return;
+  if (means_.size() < 2 || slots < 3 || kSteps * slots * size * size > kCellsARefit) return;
   const auto precision = static_cast<float>(1 / mean_variance_);
-  Vector means(means_.data(), size), penalties(size), gradient = -precision * means;
-  for (size_t j = 0; j < size; ++j) penalties[j] = j == constant ? 0 : fits_.penalty(j);
+  Vector means(size), penalties(size);
+  for (size_t j = 0; j < means_.size(); ++j) {
+    means[j] = means_[j], penalties[j] = j == constant ? 0 : fits_.penalty(j);
+  }
+  Vector gradient = -precision * means;
   Vector diagonal(size);  // of the curvature that the data give
   for (uint32_t slot = 1; slot < slots; ++slot) {
     gradient += penalties * (Vector(fits_.weights()[slot], size) - means);
-    diagonal += penalties * (1.0f - penalties * Vector(fits_.weight_variances(slot).data(), size));
+    diagonal += penalties * (1.0f - penalties * Vector(fits_.weight_variances(slot), size));
   }
   diagonal = std::abs(diagonal);
   // Slopes are linear in the losses, whose squares might not fit float32.
-  const auto noise = static_cast<float>(summary.errors().typical());
+  const auto noise = static_cast<float>(summary.typical_error());
   gradient /= noise;
 
   Vector change(size), direction(size);
@@ -186,7 +215,7 @@ void BayesianRidge::estimate_means(const FeatureMap& features, const OutcomeSumm
     fits_.add_covariance_product(slot, &pull[0], fits_.weights()[slot]);
   }
   means = means / noise + change;
-  for (size_t j = 0; j < size; ++j) means_[j] = means[j] * noise;
+  for (size_t j = 0; j < means_.size(); ++j) means_[j] = means[j] * noise;
 
   const double determined = (diagonal / (diagonal + precision)).sum();
   // MacKay's step again. The variance stays where the next outcomes could still move the means.
@@ -202,7 +231,8 @@ void BayesianRidge::refit(FeatureMap& features, const OutcomeSummary& summary) {
   fits_.set_prior(summary.prior());
   // Fewer say too little about the prior.
   constexpr double kFewestOutcomes = 32;
-  if (summary.range().varies() && static_cast<double>(summary.outcomes()) >= kFewestOutcomes) {
+  if (summary.range().varies() && static_cast<double>(summary.outcomes()) >= kFewestOutcomes &&
+      changed_slots_ == kNoChange) {
     estimate_means(features, summary);
     // Where the other fit can take the heavy penalties, the linear one keeps its light ones, and
     // so its bonus keeps exploring slopes that the data do not show yet.
@@ -213,9 +243,9 @@ void BayesianRidge::refit(FeatureMap& features, const OutcomeSummary& summary) {
 void BayesianRidge::replay(FeatureMap& features, const OutcomeSummary& summary,
                            const Replay& replay) {
   if (linear_) return;
-  fits_.restart(penalties_);
-  for (uint32_t slot = 0; slot < summary.slots(); ++slot) start_at_means(slot);
-  next_feature_ = penalties_.size();
+  fits_.set_penalties(penalties_), changed_slots_ = kNoChange;
+  for (uint32_t slot = 0; slot < summary.slots(); ++slot)
+    fits_.clear_slot(slot), start_at_means(slot);
   for (size_t i = 0; i < replay.events.size(); ++i) {
     const Replay::Event& event = replay.events[i];
     fits_.step(event.slot, replay.expanded[i] + features.random_size(), event.target, event.weight);
@@ -237,10 +267,11 @@ void BayesianRidge::serialize(Archive& archive, const FeatureMap& features,
   const size_t size = extra(features) + features.view_size();
   archive("least_squares", fits_, summary.slots(), size);
   archive("penalties", penalties_);
-  archive("next_feature", next_feature_);
+  archive.optional("changed_slots", changed_slots_);
   archive("means", means_);
   archive("mean_variance", mean_variance_);
   archive.expect(penalties_.size() == size && means_.size() == size);
+  archive.expect(changed_slots_ == kNoChange || changed_slots_ < summary.slots());
 }
 
 }  // namespace ocb

@@ -16,7 +16,7 @@ class BayesianRidge final : public Model {
 
   bool applies(const Query& query) const override { return has_inputs(query.features); }
   void update(const Query& query, const Example& example) override;
-  void update_cheaply(const Query&, const Example&) override {}
+  void update_cheaply(const Query& query, const Example& example) override;
   void refit(FeatureMap& features, const OutcomeSummary& summary) override;
   void replay(FeatureMap& features, const OutcomeSummary& summary, const Replay& replay) override;
   void clear_slot(uint32_t slot, const FeatureMap& features) override;
@@ -35,6 +35,8 @@ class BayesianRidge final : public Model {
                  const OutcomeSummary& summary) override;
 
  private:
+  static constexpr uint32_t kNoChange = UINT32_MAX;
+
   bool has_inputs(const FeatureMap& features) const {
     return !linear_ || features.random_size() > 0;
   }
@@ -53,10 +55,10 @@ class BayesianRidge final : public Model {
   BayesianRidge* linear_;
   LeastSquares<float> fits_;
   std::vector<float> typical_leverages_;  // by slot
-  std::vector<float> penalties_;          // what the evidence asks for; the fits follow in steps
-  size_t next_feature_ = 0;
-  std::vector<float> means_;  // of the slopes, over the actions
-  double mean_variance_ = 0;  // of their prior, relative to the noise
+  std::vector<float> penalties_;          // what the evidence asks for; the fits follow in turn
+  uint32_t changed_slots_ = kNoChange;    // how many have
+  std::vector<float> means_;              // of the slopes, over the actions
+  double mean_variance_ = 0;              // of their prior, relative to the noise
   LeverageBonus bonus_;
 };
 

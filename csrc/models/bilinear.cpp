@@ -245,12 +245,13 @@ BilinearModel::Group BilinearModel::group_of(size_t exact_feature) const {
 // square of the weights that the data determine.
 void BilinearModel::fit_penalties() {
   constexpr double kLightest = 0.5, kHeaviest = 1e5, kWorthwhile = 1.3;
-  const std::vector<float> variances = exact_.weight_variances(0);
+  const float* variances = exact_.weight_variances(0);
   double determined[kGroups + 1] = {}, squares[kGroups + 1] = {};
   for (size_t k = 0; k < exact_size(); ++k) {
     determined[group_of(k)] += std::max(1 - exact_.penalty(k) * variances[k], 0.0);
     squares[group_of(k)] += std::pow(exact_.weights()[0][k], 2);
   }
+  bool changed = false;
   for (size_t group = 0; group < kGroups; ++group) {
     if (!(squares[group] > 0 && noise_ > 0)) continue;
     // One imagined weight of the expected size steadies a small group.
@@ -259,10 +260,17 @@ void BilinearModel::fit_penalties() {
     const double change = std::clamp(wanted / penalties_[group], 0.5, 4.0);
     if (change < kWorthwhile && change > 1 / kWorthwhile) continue;
     penalties_[group] = std::clamp(penalties_[group] * change, kLightest, kHeaviest);
-    for (size_t k = 0; k < exact_size(); ++k) {
-      if (group_of(k) == group) exact_.set_penalty(k, penalties_[group]);
-    }
+    changed = true;
   }
+  if (!changed) return;
+  std::vector<float> penalties(exact_size());
+  for (size_t k = 0; k < exact_size(); ++k) {
+    // A column that has turned out to mark a category is in another group than it began in.
+    const double wanted = group_of(k) == kGroups ? 1 : penalties_[group_of(k)];
+    penalties[k] = static_cast<float>(std::max(wanted, exact_.penalty(k) / 2));
+  }
+  exact_.change_penalties(0, penalties);
+  exact_.set_penalties(penalties);
 }
 
 double BilinearModel::step_exact(double error, double weight) {

@@ -12,31 +12,37 @@ size_t BoostedTrees::capacity() const {
 const uint8_t* BoostedTrees::codes(const Query& query) {
   if (std::exchange(coded_query_, query.id) != query.id) {
     codes_ = binner_.encode(query.features.columns(), query.round.context);
+    summed_ = nullptr;
   }
   return codes_;
+}
+
+float BoostedTrees::sum(const Query& query, uint32_t slot) {
+  const uint8_t* row = codes(query);
+  const Forest& forest = forest_of(slot);
+  if (std::exchange(summed_, &forest) != &forest) forest.predict(row, sums_);
+  return sums_[action_of(slot)];
 }
 
 void BoostedTrees::predict(const Query& query, float* targets) {
   constexpr double kWeight = OutcomeSummary::kPriorWeight;
   const double prior = query.summary.prior();
-  const Forest* summed = nullptr;
-  float sums[Tree::kActions];
   for (const uint32_t slot : query.slots) {
     if (slot == 0) {
       *targets++ = static_cast<float>(prior);
       continue;
     }
     const Forest& forest = forest_of(slot);
-    if (std::exchange(summed, &forest) != &forest) forest.predict(codes(query), sums);
     const size_t a = action_of(slot);
     const double mean = (forest.residuals(a) + kWeight * prior) / (forest.weight(a) + kWeight);
-    *targets++ = static_cast<float>(mean) + sums[a];
+    *targets++ = static_cast<float>(mean) + sum(query, slot);
   }
 }
 
 void BoostedTrees::learn(const Query& query, const Example& example, double effort) {
   Forest& forest = forest_of(example.slot);
-  forest.add(codes(query), action_of(example.slot), example.target, example.step, capacity());
+  const double residual = example.target - sum(query, example.slot);
+  forest.add(codes(query), action_of(example.slot), residual, example.step, capacity());
   forest.work(effort, binner_.size());
 }
 

@@ -30,6 +30,7 @@ class BoostedTrees final : public Model {
   void predict(const Query& query, float* targets) override;
   void learn(const Query& query, const Example& example, double effort);
   const uint8_t* codes(const Query& query);
+  float sum(const Query& query, uint32_t slot);
   Forest& forest_of(uint32_t slot) { return forests_[(slot - 1) / Tree::kActions]; }
   static size_t action_of(uint32_t slot) { return (slot - 1) % Tree::kActions; }
   size_t capacity() const;
@@ -39,6 +40,8 @@ class BoostedTrees final : public Model {
   std::vector<Forest> forests_;  // one for each block of slots, after the blank one
   uint64_t coded_query_ = 0;
   const uint8_t* codes_ = nullptr;
+  const Forest* summed_ = nullptr;  // the one whose trees gave `sums_`, for those codes
+  float sums_[Tree::kActions] = {};
 };
 
 }  // namespace ocb

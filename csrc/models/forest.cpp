@@ -15,7 +15,7 @@ void Forest::predict(const uint8_t* codes, float* sums) const {
   std::ranges::copy(total, sums);
 }
 
-void Forest::add(const uint8_t* codes, size_t action, double target, double weight,
+void Forest::add(const uint8_t* codes, size_t action, double residual, double weight,
                  size_t capacity) {
   if (rows_.size() >= capacity) {
     const size_t dropped = rows_.size() - capacity * 7 / 8;
@@ -23,10 +23,8 @@ void Forest::add(const uint8_t* codes, size_t action, double target, double weig
     codes_.erase(codes_.begin(), codes_.begin() + dropped * stride_);
     sum_residuals();
   }
-  for (const Tree& tree : trees_)
-    target -= tree.values[tree.leaf_of(codes) * Tree::kActions + action];
   codes_.insert(codes_.end(), codes, codes + stride_);
-  const Row row{static_cast<float>(target), static_cast<float>(weight),
+  const Row row{static_cast<float>(residual), static_cast<float>(weight),
                 static_cast<uint8_t>(action)};
   rows_.push_back(row);
   residual_sums_[action] += double{row.weight} * row.residual, weights_[action] += row.weight;

@@ -18,8 +18,8 @@ class Forest {
   double residuals(size_t action) const { return residual_sums_[action]; }
   double weight(size_t action) const { return weights_[action]; }
 
-  // Past `capacity` outcomes, the oldest go.
-  void add(const uint8_t* codes, size_t action, double target, double weight, size_t capacity);
+  // `residual` is the target less the trees' sum. Past `capacity` outcomes, the oldest go.
+  void add(const uint8_t* codes, size_t action, double residual, double weight, size_t capacity);
   // Earns `effort`, in histogram cells, and spends it on a new tree once there is enough.
   void work(double effort, size_t columns);
 

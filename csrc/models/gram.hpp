@@ -51,28 +51,9 @@ class InverseGram {
     for (size_t j = 0; j < size_; ++j) cells_[j] += variance;
   }
 
-  // The diagonal of the inverse.
-  std::vector<T> variances() {
-    std::vector<T> sums(size_);
-    for (size_t j = 0; j < size_; ++j) {
-      const T *u = column(j), factor = cells_[j];
-      for (size_t i = 0; i <= j; ++i) sums[i] += factor * u[i] * u[i];
-    }
-    return sums;
-  }
-
   // Numbers whose dot products are those of padded vectors under the inverse.
   void whiten(const T* values, T* whitened) {
     for (size_t j = 0; j < size_; ++j) whitened[j] = std::sqrt(cells_[j]) * column_dot(j, values);
-  }
-
-  // sums += the inverse times `values`, which is padded.
-  void add_product(const T* values, T* sums) {
-    for (size_t j = 0; j < size_; ++j) {
-      const T* u = column(j);
-      const T factor = cells_[j] * column_dot(j, values);
-      for (size_t i = 0; i <= j; ++i) sums[i] += factor * u[i];
-    }
   }
 
   // weights += scale * column k of the inverse.

@@ -61,7 +61,7 @@ void KalmanFilter::learn_rate(const Query& query, double error, double sensitivi
   // More memory or imagined information steadies the rate, and slows its changes.
   constexpr double kKept = 1 - 1.0 / 1000, kLeastInformation = 5;
   constexpr double kFastest = 0.1, kLargestChange = 0.2;
-  const double noise = query.summary.errors().typical(), slope = sensitivity / noise;
+  const double noise = query.summary.typical_error(), slope = sensitivity / noise;
   information_ = kKept * information_ + step * slope * slope;
   const double change = step * slope * error / noise / (information_ + kLeastInformation);
   // A slower rate would forget nothing within the run so far, and take long to rise again.

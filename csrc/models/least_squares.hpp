@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/padded_rows.hpp"
+#include "kernels/covariance.hpp"
 #include "models/gram.hpp"
 
 namespace ocb {
@@ -74,38 +75,45 @@ class LeastSquares {
 
   double penalty(size_t feature) const { return 1 / variances_[feature]; }
   // Of each weight, relative to the noise.
-  std::vector<T> weight_variances(uint32_t slot) { return grams_[slot].variances(); }
+  // It is valid until the next call or step.
+  const T* weight_variances(uint32_t slot) {
+    T* sums = room(scratch_, weights_.stride());
+    std::fill_n(sums, weights_.stride(), 0);
+    covariance_kernels().add_variances(grams_[slot].factors(), sums);
+    return sums;
+  }
 
-  // Adjusts every fit to what it would be, had this feature always had this penalty: the change is
-  // an observation that its weight is `mean`. To stay stable it must not fall by more than half.
-  void set_penalty(size_t feature, double wanted, double mean = 0) {
-    Aligned<T> unit(weights_.stride());
-    unit[feature] = 1;
-    for (uint32_t slot = 0; slot < grams_.size(); ++slot) {
-      step(slot, unit.data(), mean, wanted - penalty(feature));
+  // Adjusts one fit to what it would be, had it always had these penalties: each change is an
+  // observation that a weight is its entry of `means`, or 0. To stay stable none may fall by more
+  // than half. Once all fits have changed, `set_penalties` must follow.
+  void change_penalties(uint32_t slot, std::span<const T> wanted, const T* means = nullptr) {
+    Aligned<T> changes(weights_.stride());
+    for (size_t j = 0; j < wanted.size(); ++j) {
+      changes[j] = j == constant_ ? 0 : static_cast<T>(wanted[j] - penalty(j));
     }
-    variances_[feature] = static_cast<T>(1 / wanted);
+    covariance_kernels().add_precisions(grams_[slot].factors(), changes.data(),
+                                        room(scratch_, weights_.stride()));
+    for (size_t j = 0; j < wanted.size(); ++j) {
+      changes[j] *= (means ? means[j] : 0) - weights_[slot][j];
+    }
+    add_covariance_product(slot, changes.data(), weights_[slot]);
+  }
+  void set_penalties(std::span<const T> penalties) {
+    for (size_t j = 0; j < variances_.size(); ++j) {
+      if (j != constant_) variances_[j] = 1 / penalties[j];
+    }
   }
 
   // Makes what a slot has learned count 1 / growth as much.
   void forget(uint32_t slot, double growth) { grams_[slot].forget(growth, variances_); }
 
-  // sums += the covariance of a slot's weights times `values`.
+  // sums += the covariance of a slot's weights times `values`. Both are padded.
   void add_covariance_product(uint32_t slot, const T* values, T* sums) {
-    T* padded_values = room(scratch_, weights_.stride());
-    std::fill(std::copy_n(values, variances_.size(), padded_values),
-              padded_values + weights_.stride(), 0);
-    grams_[slot].add_product(padded_values, sums);
+    covariance_kernels().add_product(grams_[slot].factors(), values, sums);
   }
   void diffuse(uint32_t slot, double variance) { grams_[slot].diffuse(static_cast<T>(variance)); }
   // The last step moved the weights by this, times its error, over 1 + weight * leverage.
   const T* last_gain() const { return scratch_.data(); }
-
-  // Clears every slot, under new penalties.
-  void restart(std::span<const T> penalties) {
-    for (size_t j = 0; j < variances_.size(); ++j) variances_[j] = 1 / penalties[j];
-    for (uint32_t slot = 0; slot < grams_.size(); ++slot) clear_slot(slot);
-  }
 
   void serialize(Archive& archive, size_t slots, size_t size) {
     archive("constant", constant_);

@@ -21,9 +21,8 @@ class LeverageBonus {
     const size_t actions = query.round.size();
     const auto bonus = [&](uint32_t slot, float leverage) {
       const auto& totals = query.summary[slot];
-      const float of_mean = 1 / static_cast<float>(totals.count + OutcomeSummary::kPriorWeight);
-      return offer.noise *
-             std::sqrt(totals.mean_variance + kSlopeBonus * std::max(leverage - of_mean, 0.0f));
+      const float of_slopes = std::max(leverage - totals.per_count, 0.0f);
+      return offer.noise * std::sqrt(totals.mean_variance + kSlopeBonus * of_slopes);
     };
     double* bonuses = room(bonuses_, actions);
     double lead = HUGE_VAL;
@@ -33,9 +32,9 @@ class LeverageBonus {
     }
     uint32_t* contenders = room(contenders_, actions);
     size_t count = 0;
-    for (uint32_t a = 0; a < actions; ++a) {
+    for (uint32_t a = 0; offer.deserves_exact() && a < actions; ++a) {
       contenders[count] = a;
-      count += query.round.offers(a) && offer.losses[a] - kWidestMiss * bonuses[a] <= lead;
+      count += query.round.offers(a) & (offer.losses[a] - kWidestMiss * bonuses[a] <= lead);
     }
     if (const size_t most = std::max<size_t>(kCellsARound / cells, 2); count > most) {
       // Ties go by slot, so that the order of the actions does not matter.

@@ -67,7 +67,16 @@ struct Offer {
   double noise;          // the standard deviation of an outcome
   double share;          // of the model's bonus to add
   double* bonuses;
+
+  // For a smaller share, typical leverages are near enough, and far quicker.
+  static constexpr double kLeastExactShare = 0.25;
+  bool deserves_exact() const { return share >= kLeastExactShare; }
 };
+
+// True for one in `times` of all hashes.
+inline bool is_sampled(uint64_t hash, double times) {
+  return static_cast<double>(hash >> 11) * times < 0x1p53;
+}
 
 class Model {
  public:
@@ -80,6 +89,10 @@ class Model {
     }
     return forecast_.data();
   }
+
+  // For a complete query: log odds that each slot is the best, from the `full` features alone and
+  // far quicker than a forecast. Null if it has none.
+  virtual const float* quick_scores(const Query&) { return nullptr; }
 
   // Whether it knows actions by their features, so that its rows are the round's positions.
   virtual bool by_position() const { return false; }

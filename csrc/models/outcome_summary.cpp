@@ -8,8 +8,10 @@ void OutcomeSummary::find_variance(Totals& totals) const {
   // Larger shares of the variance, and of that times the neglect, explore more.
   constexpr double kPlainShare = 0.5, kNeglectShare = 1.7;
   const double per_count = 1 / (totals.count + kPriorWeight);
+  totals.per_count = static_cast<float>(per_count);
   totals.mean_variance = static_cast<float>(
-      per_count * (kPlainShare + kNeglectShare * std::log(1 + per_count * even_count_)));
+      per_count *
+      (kPlainShare + kNeglectShare * std::log(static_cast<float>(1 + per_count * even_count_))));
 }
 
 void OutcomeSummary::clear_slot(uint32_t slot) {
@@ -48,6 +50,7 @@ void OutcomeSummary::serialize(Archive& archive) {
   archive.records("actions", totals_, Column{"count", &Totals::count},
                   Column{"target_sum", &Totals::sum}, Column{"last_played", &Totals::last_played});
   if (!archive.loading()) return;
+  typical_error_ = errors_.typical();
   for (Totals& totals : totals_) find_variance(totals);
 }
 

@@ -13,13 +13,14 @@ class OutcomeSummary {
   static constexpr double kPriorWeight = 1.5;
 
   struct Totals {
-    double count = 0, sum = 0;  // of weights and of weighted targets
-    uint64_t last_played = 0;   // as a count of outcomes
-    float mean_variance = 0;
+    double count = 0, sum = 0;               // of weights and of weighted targets
+    uint64_t last_played = 0;                // as a count of outcomes
+    float per_count = 0, mean_variance = 0;  // the first counts the prior in
   };
 
   // Of the ensemble's forecasts.
   const ErrorRecord& errors() const { return errors_; }
+  double typical_error() const { return typical_error_; }
   const OutcomeRange& range() const { return errors_.range(); }
   uint64_t outcomes() const { return errors_.outcomes(); }
   // Whether the outcomes have had two values and no others, as clicks do.
@@ -51,6 +52,7 @@ class OutcomeSummary {
   void add_error(double loss, double forecast, double weight) {
     two_valued_ &= !range().varies() || loss == range().low() || loss == range().high();
     errors_.add(loss, forecast, weight);
+    typical_error_ = errors_.typical();
   }
   void refit();
 
@@ -60,6 +62,7 @@ class OutcomeSummary {
   void find_variance(Totals& totals) const;
 
   ErrorRecord errors_;
+  double typical_error_ = errors_.typical();
   bool two_valued_ = true;
   double origin_ = 0, prior_ = 0;
   double weight_ = 0, squared_weights_ = 0, sum_ = 0;

@@ -51,6 +51,7 @@ SparseWeights::Line& SparseWeights::add(uint64_t tag) {
   Set& set = sets_[set_of(tag)];
   const size_t way = std::ranges::min_element(set.uses) - set.uses;
   if (set.lines[way] == 0) {
+    make_room();
     lines_.emplace_back();
     set.lines[way] = static_cast<uint32_t>(lines_.size() - 1);
   } else if (sets_.size() < kMostSets && lines_.size() > sets_.size()) {
@@ -61,6 +62,12 @@ SparseWeights::Line& SparseWeights::add(uint64_t tag) {
   Line& line = lines_[set.lines[way]];
   std::ranges::fill(line.weights, 0.0f), std::ranges::fill(line.squares, kFirstSquares);
   return line;
+}
+
+// Moving many lines would stall a call, and memory that is reserved costs nothing until it is used.
+void SparseWeights::make_room() {
+  constexpr size_t kMostMoved = 2048;
+  if (lines_.size() >= kMostMoved) lines_.reserve(kMostSets * kWays + 1);
 }
 
 // Doubling splits each set in two, so every way can keep its place.
@@ -147,6 +154,7 @@ void SparseWeights::serialize(Archive& archive) {
   if (!archive.loading()) return;
   if (sets_.empty()) return archive.expect(lines_.empty());
   archive.expect(std::has_single_bit(sets_.size()) && !lines_.empty());
+  make_room();
   for (const Set& set : sets_) {
     for (size_t way = 0; way < kWays; ++way) {
       archive.expect(set.lines[way] < lines_.size());

@@ -67,6 +67,7 @@ class SparseWeights {
   const Line& find(uint64_t tag) const;
   Line& use(uint64_t tag);
   Line& add(uint64_t tag);
+  void make_room();
   void grow();
 
   Aligned<Set> sets_;

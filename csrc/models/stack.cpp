@@ -60,6 +60,13 @@ Votes Stack::count_votes(const Query& query) {
   return total;
 }
 
+const float* Stack::quick_scores(const Query& query) {
+  if (std::exchange(scored_query_, query.id) != query.id) {
+    softmax_.score(query.features, room(scores_, query.slots.size()));
+  }
+  return scores_.data();
+}
+
 void Stack::predict(const Query& query, float* targets) {
   const OutcomeSummary& summary = query.summary;
   const size_t rows = query.slots.size();
@@ -72,7 +79,6 @@ void Stack::predict(const Query& query, float* targets) {
   for (size_t row = 0; row < rows; ++row) {
     block_of(row).count[row % kLanes] = static_cast<float>(summary[query.slots[row]].count);
   }
-  if (query.complete) softmax_.score(query.features, room(scores_, rows));
   const OutcomeRange& range = summary.range();
   const StackRound round{
       .worst_target = range.varies() ? static_cast<float>(range.high() - summary.origin()) : 0,
@@ -83,7 +89,7 @@ void Stack::predict(const Query& query, float* targets) {
       .means = means_.forecast(query),
       .linear = linear_.forecast(query),
       .nonlinear = nonlinear_.forecast(query),
-      .softmax_scores = query.complete ? scores_.data() : nullptr,
+      .softmax_scores = query.complete ? quick_scores(query) : nullptr,
       .weights = fit_.weights()[0]};
   stack_kernels().predict(round, blocks_.data(), rows, room(chances_, rows), targets);
 }

@@ -13,6 +13,7 @@ class Stack final : public Model {
  public:
   Stack(const FeatureMap& features, Model& means, BayesianRidge& linear, Model& nonlinear);
 
+  const float* quick_scores(const Query& query) override;
   void update(const Query& query, const Example& example) override;
   void update_cheaply(const Query& query, const Example& example) override;
   void refit(FeatureMap& features, const OutcomeSummary& summary) override;
@@ -38,6 +39,7 @@ class Stack final : public Model {
 
   Aligned<ActionBlock> blocks_;
   Aligned<float> scores_, chances_;
+  uint64_t scored_query_ = 0;
   std::vector<uint32_t> row_of_slot_;
 };
 

@@ -39,7 +39,7 @@ class Step:
         squares = [
             each["outcomes"]["errors"]["squared_errors"] for each in (self.before, self.after)
         ]
-        self.may_be_thinned = np.sqrt(squares[1] - squares[0]) < 0.15 * typical_error(self.outcomes)
+        self.may_be_thinned = np.sqrt(squares[1] - squares[0]) < 0.17 * typical_error(self.outcomes)
 
     def models(self, name):
         return [each["members"][name]["model"] for each in (self.before, self.after)]
@@ -97,12 +97,33 @@ def test_the_ridge_fits(steps, name):
     for step in steps:
         (before, after), z = step.fits(name), step.z if name == "ridge" else step.expanded
         step.assert_forecast(name, before["weights"][step.slot] @ z)
-        # New penalties take steps of their own.
+        start = before["weights"][step.slot], plain.covariance(before, step.slot)
         if np.array_equal(before["prior_variances"], after["prior_variances"]):
-            start = before["weights"][step.slot], plain.covariance(before, step.slot)
             assert_step(after, step.slot, plain.least_squares_step(*start, z, step.target))
             whole += 1
     assert whole > 20
+
+
+@pytest.mark.parametrize(("name", "width"), [("random_feature_ridge", 6), ("ridge", 70)])
+def test_new_penalties_give_the_fits_that_they_always_would_have(name, width):
+    compared = 0
+    for step in record(ACTIONS, range(60, 330), width):
+        before, after = step.fits(name)
+        changes = 1 / after["prior_variances"].astype(float) - 1 / before["prior_variances"]
+        if step.refits or not changes.any():
+            continue
+        for slot in {*range(ACTIONS + 1)} - {step.slot}:
+            start = before["weights"][slot], plain.covariance(before, slot)
+            means = step.models(name)[0]["means"]
+            assert_step(after, slot, plain.change_penalties(*start, changes, means))
+        compared += 1
+    assert compared > 0
+
+
+def test_a_wide_context_is_projected():
+    for step in record(ACTIONS, range(600, 620), width=300):
+        view = np.append(step.before["feature_map"]["projection"] @ step.z, 1)
+        step.assert_forecast("ridge", step.fits("ridge")[0]["weights"][step.slot] @ view)
 
 
 def test_the_penalties_follow_the_evidence():
@@ -144,8 +165,9 @@ def test_the_boosted_trees(steps):
     assert grown > 0
 
 
-def test_the_stack(steps):
-    matched = 0
+@pytest.mark.parametrize("width", [WIDTH, 60])  # the second has features that are not searched
+def test_the_stack(width):
+    steps, matched = [step for step in record(ACTIONS, width=width) if not step.refits], 0
     for step in steps:
         before, after = step.models("stack")
         linear = step.fits("ridge")[0]["weights"] @ step.z

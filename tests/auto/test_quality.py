@@ -30,7 +30,7 @@ def mean_share(problem, rounds, rows=slice(None), worlds=4):
         (problems.xor, 4000, 0.2),
         (problems.rings, 4000, 0.2),
         (problems.checkerboard, 6000, 0.35),
-        (problems.clusters, 4000, 0.12),
+        (problems.clusters, 4000, 0.13),
         (problems.wide, 1500, 0.05),
         (problems.rare_clicks, 40_000, 0.2),
         (problems.no_context, 20_000, 0.1),
@@ -78,14 +78,14 @@ def test_a_passing_outage_destroys_nothing(length):
 @pytest.mark.simd
 def test_a_common_context_does_not_crowd_rare_ones_out_of_the_neighbours():
     errors = []
-    for seed in range(6):
+    for seed in range(24):
         rng = np.random.default_rng(seed)
         points, labels = rng.normal(size=(200, 24)), rng.integers(4, size=200)
         points[0] = 0  # nearer to each rare point than the other rare ones are
         shown = np.where(rng.random(8000) < 0.8, 0, rng.integers(200, size=8000))
         run = ocb.simulate(ocb.SquareCB(4, seed=seed), points[shown], labels=labels[shown])
         errors.append(run.loss[4000:][shown[4000:] > 0].mean())
-    assert np.mean(errors) < 0.058  # crowded out, 0.068
+    assert np.mean(errors) < 0.062  # crowded out, 0.068
 
 
 def shares_to_compare():

@@ -32,6 +32,8 @@ def project(features, z, constant, spread=1.0):
 
 
 def expand(feature_map, z):
+    if not len(feature_map["random_features"]["draws"]):
+        return z
     return np.append(np.abs(project(feature_map["random_features"], z, -1)) - 1, z)
 
 
@@ -70,7 +72,14 @@ def evidence_penalties(ridge, noise, total_weight):
     steps = np.clip(determined.sum() / (determined**2).sum(), 1, 3)
     pooled = np.average(prior, weights=determined.sum(axis=0))
     variances = (squares / ratio + 4 * pooled) / (determined.sum(axis=0) + 4)
-    return np.clip(1 / (variances * np.clip(ratio**steps, 0.25, 2)), 1, total_weight)
+    wanted = np.clip(1 / (variances * np.clip(ratio**steps, 0.25, 2)), 1, total_weight)
+    return np.maximum(wanted, 0.5 / prior)
+
+
+def change_penalties(weights, covariance, changes, means):
+    precision = np.linalg.inv(covariance)
+    after = np.linalg.inv(precision + np.diag(changes))
+    return after @ (precision @ weights + changes * means), after
 
 
 # The members

@@ -93,7 +93,7 @@ class Challenged : public Oracle {
                               kMembers);
       loss = tails_.clipped(loss);
     }
-    const double noise = ensembles_[lead_ > 0 && challenged()].errors().typical();
+    const double noise = ensembles_[lead_ > 0 && challenged()].summary().typical_error();
     const double step = ensembles_[0].summary().relative(weight) * !repeat;
     const Ensemble::Feedback feedback{loss, weight, evidence, repeat};
     const bool was_in_outage = in_outage();

@@ -17,7 +17,7 @@ constexpr size_t kMostCompared = 256;
 constexpr double kLeastShare = 0.005;
 constexpr uint64_t kAuditInterval = 8;
 // In nats. Such a member learns nothing between audits. The first, which gives the bonus, always
-// does.
+// learns cheaply.
 constexpr double kFarBehind = 8;
 
 }  // namespace
@@ -49,6 +49,7 @@ void Ensemble::start(MemberList list) {
   handicaps[0] = members_[0].handicap;
   hedge_ = Hedge(std::move(handicaps));
   forecasts_.assign(members_.size(), 0), counts_.assign(members_.size(), 0);
+  review_members();
 }
 
 void Ensemble::validate(const Round& round) const {
@@ -61,36 +62,56 @@ void Ensemble::clear_slot(uint32_t slot) {
   queried_.forget();
 }
 
-bool Ensemble::awake(size_t member) const {
+void Ensemble::review_members() {
   // Some need this many outcomes to show their worth.
   constexpr double kGrace = 1000;
-  return hedge_.includes(member) &&
-         (hedge_[member] >= kLeastShare || static_cast<double>(summary_.outcomes()) < kGrace);
+  const double least = static_cast<double>(summary_.outcomes()) < kGrace ? 0 : kLeastShare;
+  awake_.clear(), any_by_position_ = false, misfit_ = 0;
+  for (uint8_t m = 0; m < members_.size(); ++m) {
+    if (!hedge_.includes(m)) continue;
+    if (hedge_[m] >= least) awake_.push_back(m);
+    any_by_position_ |= members_[m].by_position, misfit_ += hedge_[m] * members_[m].misfit;
+  }
 }
 
-Query Ensemble::query_for(const Round& round, std::optional<uint32_t> only) {
+Query Ensemble::quick_query_for(const Round& round, std::optional<uint32_t> only) {
   const bool complete = slots_.size() <= kMostCompared;
   const uint64_t actions = round.actions->digest() + round.actions->features_digest();
   // Among many actions, a query of one alone gives the same numbers for it.
-  if (!queried_.recalls(round.context, actions) || (queried_only_ && queried_only_ != only)) {
-    ++query_id_, queried_only_ = only;
-    features_.look_at(round.context);
-    if (complete) {
-      if (rows_.size() != slots_.size()) {
-        rows_.resize(slots_.size());
-        std::iota(rows_.begin(), rows_.end(), 0);
-      }
-    } else if (only) {
-      rows_.assign(1, slots_.at(*round.actions, *only));
-    } else {
-      const uint32_t* slots = slots_.of(*round.actions);
-      rows_.assign(slots, slots + round.size());
-    }
+  if (queried_.recalls(round.context, actions) && (!queried_only_ || queried_only_ == only)) {
+    return {round, features_, summary_, rows_, complete, query_id_};
   }
-  return {round, features_, summary_, rows_, complete, query_id_};
+  const bool by_slot = complete && !any_by_position_;  // whichever actions are offered
+  ++query_id_, queried_only_ = by_slot ? std::nullopt : only, has_bonuses_ = false;
+  features_.glance_at(round.context);
+  if (complete) {
+    if (rows_.size() != slots_.size()) {
+      rows_.resize(slots_.size());
+      std::iota(rows_.begin(), rows_.end(), 0);
+    }
+  } else if (only) {
+    rows_.assign(1, slots_.at(*round.actions, *only));
+  } else {
+    const uint32_t* slots = slots_.of(*round.actions);
+    rows_.assign(slots, slots + round.size());
+  }
+  const Query query{round, features_, summary_, rows_, complete, query_id_};
+  favourite_.reset();
+  if (!by_slot) return query;
+  for (const size_t m : awake_) {
+    const float* scores = members_[m].model->quick_scores(query);
+    if (scores) favourite_ = Cascade::favourite({scores, rows_.size()});
+  }
+  return query;
 }
 
-void Ensemble::add_predictions(const Round& round, double share, double* losses, double* bonuses) {
+Query Ensemble::query_for(const Round& round, std::optional<uint32_t> only) {
+  const Query query = quick_query_for(round, only);
+  features_.expand();
+  return query;
+}
+
+void Ensemble::forecast_all(const Round& round, bool with_bonuses) {
   const Query query = query_for(round, round.only);
   const size_t first = round.only.value_or(0), end = round.only ? first + 1 : round.size();
   const size_t rows = query.slots.size();
@@ -98,27 +119,73 @@ void Ensemble::add_predictions(const Round& round, double share, double* losses,
   double* own = room(losses_, round.size());
   std::fill_n(blend, rows, 0.0f), std::fill(own + first, own + end, 0.0);
   double total = 0;
-  for (size_t m = 0; m < members_.size(); ++m) {
-    if (!awake(m)) continue;
+  for (const size_t m : awake_) {
     const float* forecast = members_[m].model->forecast(query);
     const auto weight = static_cast<float>(hedge_[m]);
     total += weight;
-    if (members_[m].model->by_position()) {
+    if (members_[m].by_position) {
       for (size_t a = first; a < end; ++a) own[a] += weight * forecast[a];
     } else {
       for (size_t row = 0; row < rows; ++row) blend[row] += weight * forecast[row];
     }
   }
   const OutcomeRange& range = summary_.range();
-  const double origin = summary_.origin(), per_total = 1 / total, level = level_.of_all();
-  const double best = range.varies() ? range.low() - origin : 0, worst = best + range.span();
+  const double per_total = 1 / total;
+  const double best = range.varies() ? range.low() - summary_.origin() : 0;
+  const double worst = best + range.span();
   const uint32_t* slots = round.only ? nullptr : slots_.of(*round.actions);
   for (size_t a = first; a < end; ++a) {
     const uint32_t slot = slots ? slots[a] : slots_.at(*round.actions, a);
     own[a] = shifts_.shifted(slot, (own[a] + blend[query.row(slot, a)]) * per_total, best, worst);
-    losses[a] += share * (origin + level + own[a]);
   }
-  if (bonuses) add_bonuses(query, slots, share, bonuses);
+  // A mask changes which bonuses are exact.
+  has_bonuses_ = with_bonuses && !round.mask;
+  if (!with_bonuses) return;
+  std::fill_n(room(bonuses_, end), end, 0.0);
+  add_bonuses(query, slots, bonuses_.data());
+}
+
+bool Ensemble::forecast_quickly(const Round& round) {
+  quick_query_for(round, {});
+  const auto forecast = favourite_ ? cascade_.forecast(*favourite_, summary_) : std::nullopt;
+  if (!forecast) return false;
+  const uint32_t* slots = slots_.of(*round.actions);
+  double *own = room(losses_, round.size()), *bonuses = room(bonuses_, round.size());
+  bool offered = false, all_known = true;
+  for (size_t a = 0; a < round.size(); ++a) {
+    const bool is_favourite = slots[a] == favourite_->slot;
+    own[a] = is_favourite ? forecast->favourite : forecast->runner_up, bonuses[a] = 0;
+    offered |= is_favourite && round.offers(a), all_known &= slots[a] != Slots::kBlank;
+  }
+  has_bonuses_ = false;
+  return offered && all_known;
+}
+
+void Ensemble::audit_cascade(const Round& round, double weight) {
+  if (!has_bonuses_ || round.mask) forecast_all(round, true);
+  const uint32_t* slots = slots_.of(*round.actions);
+  double own = HUGE_VAL, rival = HUGE_VAL;
+  Cascade::Forecast forecast{0, HUGE_VAL};
+  for (size_t a = 0; a < round.size(); ++a) {
+    if (!round.offers(a)) continue;
+    const double optimistic = losses_[a] - bonuses_[a];
+    if (slots[a] == favourite_->slot) {
+      own = optimistic, forecast.favourite = losses_[a];
+    } else {
+      rival = std::min(rival, optimistic);
+      forecast.runner_up = std::min(forecast.runner_up, losses_[a]);
+    }
+  }
+  if (own == HUGE_VAL || rival == HUGE_VAL) return;
+  cascade_.record(*favourite_, forecast, (rival - own) / summary_.range().span(), weight);
+}
+
+void Ensemble::add_predictions(const Round& round, double share, double* losses, double* bonuses) {
+  if (!bonuses || round.is_ranked || !forecast_quickly(round)) forecast_all(round, bonuses);
+  const size_t first = round.only.value_or(0), end = round.only ? first + 1 : round.size();
+  const double level = summary_.origin() + level_.of_all();
+  for (size_t a = first; a < end; ++a) losses[a] += share * (level + losses_[a]);
+  for (size_t a = 0; bonuses && a < end; ++a) bonuses[a] += share * bonuses_[a];
 }
 
 double Ensemble::predict(const Round& given, size_t action) {
@@ -135,22 +202,15 @@ void Ensemble::for_variances(Visit visit) {
   // A smaller share of the bonus is not worth its own leverages.
   constexpr double kLeastOwnShare = 0.05;
   double rest = 1;
-  for (size_t m = 1; m < members_.size(); ++m) {
-    if (hedge_[m] < kLeastOwnShare || !members_[m].model->has_variance()) continue;
+  for (const size_t m : awake_) {
+    if (m == 0 || hedge_[m] < kLeastOwnShare || !members_[m].model->has_variance()) continue;
     visit(*members_[m].model, hedge_[m]);
     rest -= hedge_[m];
   }
   if (rest > kLeastOwnShare / 10) visit(*members_[0].model, rest);
 }
 
-double Ensemble::noise() const {
-  double misfit = 0;
-  for (size_t m = 0; m < members_.size(); ++m) misfit += hedge_[m] * members_[m].misfit;
-  return errors().typical() * (1 - misfit);
-}
-
-void Ensemble::add_bonuses(const Query& query, const uint32_t* slots, double share,
-                           double* bonuses) {
+void Ensemble::add_bonuses(const Query& query, const uint32_t* slots, double* bonuses) {
   // Until each action has had about this many outcomes, their features are the cheaper way to
   // learn.
   constexpr double kAffordable = 30;
@@ -160,7 +220,7 @@ void Ensemble::add_bonuses(const Query& query, const uint32_t* slots, double sha
       query.round.actions->has_features() ? std::sqrt((even + 1) / (even + kAffordable)) : 1;
   const double deviation = noise();
   for_variances([&](Model& model, double part) {
-    part *= model.by_position() ? share : share * by_id;
+    if (!model.by_position()) part *= by_id;
     model.add_bonuses(query, {slots, losses_.data(), deviation, part, bonuses});
   });
 }
@@ -182,7 +242,7 @@ bool Ensemble::covariance(const Round& round, Covariance& errors) {
 
 void Ensemble::add_probing_bonuses(const Round& round, double share, double* bonuses) {
   const uint32_t* slots = slots_.of(*round.actions);
-  shifts_.add_bonuses(query_for(round, {}), {slots, losses_.data(), noise(), share, bonuses});
+  shifts_.add_bonuses(quick_query_for(round, {}), {slots, losses_.data(), noise(), share, bonuses});
 }
 
 void Ensemble::mark_overdue(const Round& round, uint8_t* overdue) {
@@ -196,33 +256,34 @@ void Ensemble::mark_overdue(const Round& round, uint8_t* overdue) {
 double Ensemble::forecast_of(size_t member, const Query& query, const Example& example) {
   Model& model = *members_[member].model;
   const double forecast =
-      model.forecast(query)[model.by_position() ? example.position : example.row];
+      model.forecast(query)[members_[member].by_position ? example.position : example.row];
   const OutcomeRange& range = summary_.range();
   if (!range.varies()) return forecast;
   return std::clamp(forecast, range.low() - summary_.origin(), range.high() - summary_.origin());
 }
 
 double Ensemble::blend(const Query& query, const Example& example) {
+  features_.expand();
   double sum = 0, total = 0;
-  for (size_t m = 0; m < members_.size(); ++m) {
-    counts_[m] = awake(m);
-    if (counts_[m] != 1) continue;
-    forecasts_[m] = forecast_of(m, query, example);
+  std::ranges::fill(counts_, 0);
+  for (const size_t m : awake_) {
+    counts_[m] = 1, forecasts_[m] = forecast_of(m, query, example);
     sum += hedge_[m] * forecasts_[m], total += hedge_[m];
   }
   return total > 0 ? sum / total : 0;
 }
 
-// A round that was predicted well tells settled models little, so one of a few stands for them
-// all. That adds under 7% to the variance of a fit.
+// A round that was predicted well tells settled models little, so one of several stands for them
+// all. That adds under 6% to the variance of a fit.
 double Ensemble::thinning(const Example& example) const {
-  constexpr double kSmallError = 0.15, kSettledCount = 100;
-  constexpr uint64_t kThinning = 4;
-  if (!(example.error < kSmallError * errors().typical()) || example.weight > 1 || example.repeat ||
+  // One that stands for others has about this share of the typical error, between them all.
+  constexpr double kErrorShare = 0.5, kFewest = 3, kMost = 16, kSettledCount = 100;
+  const double times = std::min(kMost, kErrorShare * summary_.typical_error() / example.error);
+  if (!(times >= kFewest) || example.weight > 1 || example.repeat ||
       summary_[example.slot].count < kSettledCount || !early_.empty()) {
     return 1;
   }
-  return scramble(summary_.outcomes()) % kThinning == 0 ? kThinning : 0;
+  return is_sampled(scramble(summary_.outcomes()), times) ? times : 0;
 }
 
 void Ensemble::train(const Query& query, const Example& example, double first_step) {
@@ -239,10 +300,11 @@ void Ensemble::train(const Query& query, const Example& example, double first_st
     Model& model = *members_[m].model;
     const bool joins = !hedge_.includes(m) && model.applies(query);
     if (joins) hedge_.include(m, members_[m].handicap);
-    if (!hedge_.includes(m) || (example.slot == Slots::kBlank && !model.by_position())) continue;
-    if (joins || counts_[m] > 0 || m == 0) {
+    if (!hedge_.includes(m) || (example.slot == Slots::kBlank && !members_[m].by_position))
+      continue;
+    if (joins || counts_[m] == 1 || (counts_[m] > 0 && m > 0)) {
       model.update(query, example);
-    } else if (hedge_.regrets()[m] < kFarBehind) {
+    } else if (m == 0 || hedge_.regrets()[m] < kFarBehind) {
       model.update_cheaply(query, example);
     }
   }
@@ -260,28 +322,37 @@ double Ensemble::update(const Round& given, size_t action, const Feedback& feedb
   if (first) summary_.start(loss), observe(given.context);
   Round round = given;
   round.only = action;
-  const Query query = query_for(round, action);
+  const Query query = quick_query_for(round, action);
+  const bool is_favourite = favourite_ && favourite_->slot == slot;
+  const auto quick = is_favourite ? cascade_.forecast(*favourite_, summary_) : std::nullopt;
   const double level = level_.for_slot(slot);
   Example example{action, query.row(slot, action),
                   slot,   loss - summary_.origin() - level,
                   weight, summary_.relative(weight) * evidence,
                   0,      repeat && !first};
 
-  const double average = blend(query, example);
+  const double average = quick ? quick->favourite : blend(query, example);
   const double best = had_scale ? summary_.range().low() - summary_.origin() : 0;
   const double forecast = shifts_.shifted(slot, average, best, best + summary_.range().span());
   example.error = std::abs(example.target - forecast);
+  const double times = thinning(example);
+  if (times > 0 && quick) blend(query, example);
+  if (times > 0 && favourite_ && had_scale && !example.repeat) {
+    Round whole = given;
+    whole.only.reset();
+    audit_cascade(whole, times * example.step);
+  }
   if (had_scale && slot != Slots::kBlank && !example.repeat) {
     shifts_.update(summary_, slot, average, example.target, example.step / evidence);
   }
   // Before this many outcomes, the residuals mostly show the model's own progress.
   constexpr uint64_t kSettledAge = 500;
   if (summary_.outcomes() > kSettledAge && had_scale && !example.repeat) {
-    const double still = members_[0].model->forecast(query)[example.row];
+    const double still = quick ? average : members_[0].model->forecast(query)[example.row];
     level_.update(slot, example.target + level - still, example.target - forecast,
-                  errors().typical(), example.step);
+                  summary_.typical_error(), example.step);
   }
-  if (const double times = thinning(example); times > 0) {
+  if (times > 0) {
     example.weight *= times, example.step *= times;
     train(query, example, example.step / evidence);
   }
@@ -299,6 +370,7 @@ double Ensemble::update(const Round& given, size_t action, const Feedback& feedb
     const auto sample = [&](size_t number) { return early_[number].context.view(); };
     if (features_.fit(sample, early_.size())) replay(true);
   }
+  review_members();
   queried_.forget();
   return summary_.origin() + level + forecast;
 }
@@ -349,6 +421,7 @@ void Ensemble::serialize(Archive& archive, MemberList list) {
   if (!archive.optional("shared_level", level_, slots_.size())) {
     start_blank([&](uint32_t slot) { level_.clear_slot(slot); });
   }
+  archive.optional("cascade", cascade_);
   archive("next_refit", next_refit_);
   archive("early_outcomes", early_);
   for (const Replay::Event& event : early_) {
@@ -377,6 +450,7 @@ void Ensemble::serialize(Archive& archive, MemberList list) {
   });
   archive.expect(std::isfinite(regrets[0]));
   hedge_ = Hedge(std::move(regrets));
+  review_members();
 }
 
 }  // namespace ocb

@@ -5,6 +5,7 @@
 
 #include "features/slots.hpp"
 #include "models/hedge.hpp"
+#include "oracles/auto/cascade.hpp"
 #include "oracles/auto/level_shifts.hpp"
 #include "oracles/auto/members.hpp"
 #include "oracles/auto/shared_level.hpp"
@@ -53,13 +54,22 @@ class Ensemble {
   void clear_slot(uint32_t slot);
   // For the round's actions or, with `only`, for that one's slot.
   Query query_for(const Round& round, std::optional<uint32_t> only);
+  // The same, with only the features that quick scores need.
+  Query quick_query_for(const Round& round, std::optional<uint32_t> only);
+  // Leaves the round's targets in `losses_` and, if asked, its bonuses in `bonuses_`.
+  void forecast_all(const Round& round, bool with_bonuses);
+  // The same from the cascade. False if the round needs the whole ensemble.
+  bool forecast_quickly(const Round& round);
+  // Compares the ensemble's choice with the favourite.
+  void audit_cascade(const Round& round, double weight);
   // The standard deviation of an outcome.
-  double noise() const;
-  bool awake(size_t member) const;
+  double noise() const { return summary_.typical_error() * (1 - misfit_); }
+  // Finds what follows from the members' weights.
+  void review_members();
   // Each member's share of the variance, with those that have none counted for the first that has.
   template <class Visit>
   void for_variances(Visit visit);
-  void add_bonuses(const Query& query, const uint32_t* slots, double share, double* bonuses);
+  void add_bonuses(const Query& query, const uint32_t* slots, double* bonuses);
   double forecast_of(size_t member, const Query& query, const Example& example);
   // Leaves the forecasts of the members that are awake in `forecasts_`, and returns their average.
   double blend(const Query& query, const Example& example);
@@ -78,17 +88,24 @@ class Ensemble {
   Hedge hedge_;
   LevelShifts shifts_;
   SharedLevel level_;
+  Cascade cascade_;
   uint64_t next_refit_ = 1;
   std::vector<Replay::Event> early_;
   std::vector<double> forecasts_, counts_;  // by member, for the last outcome
 
+  std::vector<uint8_t> awake_;  // the members that are
+  bool any_by_position_ = false;
+  double misfit_ = 0;
+
   // The last query, which usually serves the update that follows it too.
   Memo queried_;
   uint64_t query_id_ = 0;
+  std::optional<Cascade::Favourite> favourite_;
+  bool has_bonuses_ = false;  // `losses_` and `bonuses_` are the ensemble's, for the whole round
   std::optional<uint32_t> queried_only_;
   std::vector<uint32_t> rows_;
   Aligned<float> blend_;
-  Aligned<double> losses_, one_loss_;
+  Aligned<double> losses_, bonuses_, one_loss_;
 };
 
 }  // namespace ocb

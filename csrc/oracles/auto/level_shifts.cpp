@@ -1,7 +1,16 @@
 #include "oracles/auto/level_shifts.hpp"
 
+#include <bit>
+#include <cstring>
+
 namespace ocb {
 namespace {
+
+// One value for each size of shift.
+using Sizes = float __attribute__((vector_size(LevelShifts::kSizes * sizeof(float))));
+constexpr Sizes kUp = {0.5f, 0.15f, 0.03f, 0.006f}, kDown = {0.97f, 0.6f, 0.15f, 0.02f};
+
+float sum(Sizes values) { return (values[0] + values[2]) + (values[1] + values[3]); }
 
 // The chance of each shift of one action in one round. A world that has long stood still is
 // expected to go on so. More notices a change sooner, and mistakes noise for one more often.
@@ -16,10 +25,9 @@ void LevelShifts::Posterior::summarise() {
   // A shift moves forecasts only once it is this likely, so that a still world is left alone. A
   // false gain is soon refuted by the plays that it wins. A false loss would never be.
   constexpr float kLikelyGain = 0.6f, kLikelyLoss = 0.99f;
-  const auto mean = [&](const float* chances, const float* sizes, float least) {
-    float chance = 0, sum = 0;
-    for (size_t k = 0; k < kSizes; ++k) chance += chances[k], sum += chances[k] * sizes[k];
-    return chance > least ? sum * (1 - least / chance) / (1 - least) : 0;
+  const auto mean = [&](const float (&chances)[kSizes], Sizes sizes, float least) {
+    const auto each = std::bit_cast<Sizes>(chances);
+    return sum(each) > least ? sum(each * sizes) * (1 - least / sum(each)) / (1 - least) : 0;
   };
   up = mean(of_up, kUp, kLikelyGain), down = mean(of_down, kDown, kLikelyLoss);
 }
@@ -65,40 +73,39 @@ void LevelShifts::update(const OutcomeSummary& summary, uint32_t slot, double fo
   const double reward =
       std::clamp(summary.reward_of(target), -kOvershoot * p, 1 + kOvershoot * (1 - p));
   const double surprise = std::min(step, 1.0) * (reward - p);
-  const double fresh = std::min(hazard(summary) * summary.idle(slot), 0.5 / kSizes / 2);
+  const auto fresh =
+      static_cast<float>(std::min(hazard(summary) * summary.idle(slot), 0.5 / kSizes / 2));
   // Outcomes with this many times less variance than clicks say more, and get about their normal
   // likelihood ratio.
   constexpr double kQuieter = 4;
-  const double noise = summary.errors().typical() / summary.range().span();
+  const double noise = summary.typical_error() / summary.range().span();
   const double precision = std::max(1 / (noise * noise) - kQuieter / (mean * (1 - mean)), 0.0);
-  const auto sharpen = [&](double shift) {
-    const double against = precision * shift * (shift / 2 - surprise);
-    return against > 0 ? 1 / (1 + against) : std::min(1 - against, 2.0);
+  const auto sharpen = [&](Sizes shifts) {
+    const Sizes against =
+        static_cast<float>(precision) * shifts * (shifts / 2 - static_cast<float>(surprise));
+    return against > 0 ? 1 / (1 + against) : against > -1 ? 1 - against : 2;
   };
+  const auto chance = static_cast<float>(p), over_p = static_cast<float>(surprise / p);
+  const Sizes sharper_up = sharpen(kUp * (1 - chance)), sharper_down = sharpen(-kDown * chance);
   Posterior& own = posteriors_[slot];
   // An action that is played anyway needs no bonus to be found out, so this fades with each play.
-  constexpr double kKept = 0.85;
-  own.upside = static_cast<float>(std::min(
-      (own.upside + fresh) * kKept * (1 + kUp[0] * surprise / p) * sharpen(kUp[0] * (1 - p)), 1.0));
-  double none = 1, up[kSizes], down[kSizes], total = 0;
-  for (size_t k = 0; k < kSizes; ++k) {
-    up[k] = own.of_up[k] + fresh * (1 - 4 * kSizes * own.of_up[k]);
-    down[k] = own.of_down[k] + fresh * (1 - 4 * kSizes * own.of_down[k]);
-    none -= up[k] + down[k];
-    // A win that was expected anyway says little about the contexts in which none is.
-    up[k] *= 1 + kUp[k] * surprise * (p > 0.5 && surprise > 0 ? 0 : 1 / p);
-    down[k] *= 1 - kDown[k] * surprise / (1 - p);
-    up[k] *= sharpen(kUp[k] * (1 - p)), down[k] *= sharpen(-kDown[k] * p);
-    up[k] = std::max(up[k], 0.0), down[k] = std::max(down[k], 0.0);
-    total += up[k] + down[k];
-  }
+  constexpr float kKept = 0.85f;
+  own.upside = std::min((own.upside + fresh) * kKept * (1 + kUp[0] * over_p) * sharper_up[0], 1.0f);
+  const auto aged = [&](const float (&chances)[kSizes]) {
+    const auto old = std::bit_cast<Sizes>(chances);
+    return old + fresh * (1 - 4 * kSizes * old);
+  };
+  Sizes up = aged(own.of_up), down = aged(own.of_down);
+  const float none = 1 - sum(up + down);
+  // A win that was expected anyway says little about the contexts in which none is.
+  up *= (1 + kUp * (p > 0.5 && surprise > 0 ? 0 : over_p)) * sharper_up;
+  down *= (1 - kDown * static_cast<float>(surprise / (1 - p))) * sharper_down;
+  up = up > 0 ? up : 0, down = down > 0 ? down : 0;
   // "No shift" keeps this chance, for when the models have caught up.
-  constexpr double kLeastChance = 1e-3;
-  total += std::max(none, kLeastChance);
-  for (size_t k = 0; k < kSizes; ++k) {
-    own.of_up[k] = static_cast<float>(up[k] / total);
-    own.of_down[k] = static_cast<float>(down[k] / total);
-  }
+  constexpr float kLeastChance = 1e-3f;
+  const float total = sum(up + down) + std::max(none, kLeastChance);
+  up /= total, down /= total;
+  std::memcpy(own.of_up, &up, sizeof up), std::memcpy(own.of_down, &down, sizeof down);
   own.summarise();
 }
 

@@ -12,6 +12,8 @@ class LevelShifts {
   struct Posterior;
 
  public:
+  static constexpr size_t kSizes = 4;
+
   void clear_slot(uint32_t slot);
 
   // The forecast, corrected.
@@ -39,10 +41,6 @@ class LevelShifts {
   void serialize(Archive& archive, size_t slots);
 
  private:
-  static constexpr size_t kSizes = 4;
-  static constexpr float kUp[kSizes] = {0.5f, 0.15f, 0.03f, 0.006f};
-  static constexpr float kDown[kSizes] = {0.97f, 0.6f, 0.15f, 0.02f};
-
   struct Posterior {
     float of_up[kSizes] = {}, of_down[kSizes] = {};  // the rest is on no shift
     float up = 0, down = 0;                          // the mean shifts

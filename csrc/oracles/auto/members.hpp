@@ -13,6 +13,7 @@ struct Member {
   double handicap;
   std::unique_ptr<Model> model;
   double misfit = model->misfit();
+  bool by_position = model->by_position();
 };
 
 // A model may build on those before it.

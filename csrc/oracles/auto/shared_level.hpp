@@ -21,8 +21,10 @@ class SharedLevel {
     own_[slot] = {.time = all_.time};
   }
 
-  double of_all() const { return share_ * all_.sum / (all_.weight + kImagined); }
-  double for_slot(uint32_t slot) const { return share_ > 0 ? share_ * of_others(slot) : 0; }
+  double of_all() const { return share_ > 0 ? share_ * all_.sum / (all_.weight + kImagined) : 0; }
+  double for_slot(uint32_t slot) const {
+    return share_ > 0 ? share_ * of_others(faded(own_[slot], all_.time)) : 0;
+  }
 
   // `residual` is that of a model that does not drift. `error` is the ensemble's, and `noise` its
   // typical size.
@@ -31,16 +33,16 @@ class SharedLevel {
     constexpr double kMargin = 4;
     // It is found from about 20,000 outcomes, and may pass 1 a little since the level lags.
     constexpr double kSlopeKept = 1 - 1.0 / 20000, kLargestShare = 1.1;
-    const double input = of_others(slot) / noise;
+    own_[slot] = faded(own_[slot], all_.time);
+    const double input = of_others(own_[slot]) / noise;
     products_ = kSlopeKept * products_ + step * input * (error / noise + share_ * input);
     squares_ = kSlopeKept * squares_ + step * input * input;
     share_ = std::clamp((products_ - kMargin * std::sqrt(squares_)) / (squares_ + 1), 0.0,
                         kLargestShare);
 
-    own_[slot] = faded(own_[slot], all_.time + 1);
-    all_ = {kKept * all_.sum, kKept * all_.weight, all_.time + 1};
     for (Recent* recent : {&own_[slot], &all_}) {
-      recent->sum += step * residual, recent->weight += step;
+      *recent = {kKept * recent->sum + step * residual, kKept * recent->weight + step,
+                 recent->time + 1};
     }
   }
 
@@ -70,8 +72,7 @@ class SharedLevel {
     const double factor = std::exp(static_cast<float>((time - recent.time) * std::log(kKept)));
     return {factor * recent.sum, factor * recent.weight, time};
   }
-  double of_others(uint32_t slot) const {
-    const Recent own = faded(own_[slot], all_.time);
+  double of_others(const Recent& own) const {
     return (all_.sum - own.sum) / (std::max(all_.weight - own.weight, 0.0) + kImagined);
   }
 

@@ -39,8 +39,10 @@ class BinnedCurve final : public Curve {
       : oracle_(std::move(oracle)), bins_(bins), width_(cells / bins->size()), loose_(loose) {}
 
   void locate(const Round& round, bool) override {
-    has_bonuses_ = oracle_->predict_optimistically(
-        offering(round, bins_), room(plain_, bins_->size()), room(optimistic_, bins_->size()));
+    Round binned = offering(round, bins_);
+    binned.is_ranked = true;
+    has_bonuses_ = oracle_->predict_optimistically(binned, room(plain_, bins_->size()),
+                                                   room(optimistic_, bins_->size()));
   }
   double loss(size_t cell) const override { return plain_[cell / width_]; }
   void add_losses(double share, double* losses) override {

@@ -372,7 +372,6 @@ def _bayesian_ridge(r: _Reader, typical_leverages: NDArray[Any]) -> Part:
         least_squares=fits,
         typical_leverages=typical_leverages,
         penalties=1 / variances,
-        next_feature=len(variances),
         means=np.zeros_like(variances),
         mean_variance=float(variances.min()),
     )
