@@ -5,7 +5,7 @@ import oraclecb
 project, release = "oraclecb", oraclecb.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 html_theme, html_title = "furo", f"{project} {release}"
-html_static_path, html_css_files, templates_path = ["_static"], ["width.css"], ["_templates"]
+html_static_path, html_css_files, templates_path = ["_static"], ["layout.css"], ["_templates"]
 exclude_patterns = templates_path
 html_show_copyright = smartquotes = False
 
