@@ -6,6 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include "oracles/play_digest.hpp"
+
 namespace ocb {
 namespace {
 
@@ -13,22 +15,9 @@ namespace {
 constexpr double kOdds = 30'000;
 constexpr size_t kMostKindsCounted = 64;
 
-// In single precision, so that a log is the same after a trip through float32 or text.
 uint32_t context_digest(const Round& round) {
-  const Features& features = round.context.features;
-  uint64_t sum = round.actions->has_features() ? round.actions->unordered_digest() : 0;
-  const auto add_all = [&](auto key_at) {
-    uint32_t place = 0;
-    for (size_t i = 0; i < features.size; ++i, place += kGoldenRatio >> 32) {
-      const auto bits = std::bit_cast<uint32_t>(static_cast<float>(features.values[i]) + 0.0f);
-      const uint32_t mixed = static_cast<uint32_t>(key_at(i)) + place + bits;
-      sum += uint64_t{mixed} * (mixed << 15 | mixed >> 17);
-    }
-  };
-  // Each loop is then plain enough to be vectorised.
-  features.keys ? add_all([&](size_t i) { return features.keys[i]; })
-                : add_all([](size_t) { return 0; });
-  return static_cast<uint32_t>(scramble(sum));
+  const uint64_t actions = round.actions->has_features() ? round.actions->unordered_digest() : 0;
+  return static_cast<uint32_t>(scramble(actions + features_digest(round.context.features)));
 }
 
 }  // namespace

@@ -83,8 +83,24 @@ double dot(const double* a, const double* b, size_t count) {
 
 double least(const double* values, size_t count) { return least_of(values, count)[0]; }
 
+// Stored models hold these digests.
+uint64_t digest(const double* values, const uint64_t* keys, size_t count) {
+  const auto add_all = [&](auto key_at) {
+    uint64_t sum = 0;
+    uint32_t place = 0;
+    for (size_t i = 0; i < count; ++i, place += 0x9e3779b9) {
+      const auto bits = __builtin_bit_cast(uint32_t, static_cast<float>(values[i]) + 0.0f);
+      const uint32_t mixed = static_cast<uint32_t>(key_at(i)) + place + bits;
+      sum += uint64_t{mixed} * (mixed << 15 | mixed >> 17);
+    }
+    return sum;
+  };
+  // Each loop is then plain enough to be vectorised.
+  return keys ? add_all([&](size_t i) { return keys[i]; }) : add_all([](size_t) { return 0; });
+}
+
 }  // namespace
 
-const ArrayKernels array_kernels = {widen, first_outside, count_set, hide, dot, least};
+const ArrayKernels array_kernels = {widen, first_outside, count_set, hide, dot, least, digest};
 
 }  // namespace ocb::OCB_PATH

@@ -20,6 +20,9 @@ struct ArrayKernels {
   void (*hide)(const double* values, const uint8_t* flags, size_t count, double* to);
   double (*dot)(const double* a, const double* b, size_t count);
   double (*least)(const double* values, size_t count);
+  // A sum over the values and their keys or, if those are null, their positions. Values count in
+  // single precision, so that a log is the same after a trip through float32 or text.
+  uint64_t (*digest)(const double* values, const uint64_t* keys, size_t count);
 };
 
 OCB_DECLARE_KERNELS(ArrayKernels, array_kernels)
