@@ -147,12 +147,18 @@ double leverage(Factors<T> factors, const T* z) {
   return fold(sum, kAdd)[0];
 }
 
-// Each group of columns is read and then rewritten while it is still in the first-level cache.
 template <class T>
-double least_squares_step(Factors<T> factors, T* weights, const T* z, double target, double weight,
-                          T* gain) {
+struct Spreads {
+  Vec<T> variance;  // 1 + weight * leverage, in every lane
+  Vec<T> leverage;  // in parts, to be summed
+};
+
+// Bierman's update, which leaves weight * inv(Gram) z in `gain`. Each group of columns is read and
+// then rewritten while it is still in the first-level cache.
+template <class T>
+OCB_INLINE Spreads<T> update_factors(Factors<T> factors, const T* z, double weight, T* gain) {
   // `variance` runs from 1 to 1 + weight * z' inv(Gram) z as the columns are taken in.
-  Vec<T> variance = splat<T>(1), prediction{}, leverage{};
+  Vec<T> variance = splat<T>(1), leverage{};
   for_column_groups(factors, [&](size_t first, size_t count, T* columns,
                                  size_t length) __attribute__((always_inline)) {
     const Vec<T> projected = project(z, first, count, columns, length);
@@ -169,7 +175,6 @@ double least_squares_step(Factors<T> factors, T* weights, const T* z, double tar
     store(gain + first, Vec<T>{});
     variance += last_lane(added);
     leverage = fma(projected * projected, diagonal, leverage);
-    prediction = fma(load(weights + first), load(z + first), prediction);
 
     const T* upcoming = columns + kLanes<T> * length;
     for (size_t at = 0; at <= first; at += kLanes<T>, upcoming += kLanes<T> * kLanes<T>) {
@@ -185,10 +190,55 @@ double least_squares_step(Factors<T> factors, T* weights, const T* z, double tar
       store(gain + at, partial);
     }
   });
+  return {variance, leverage};
+}
 
+template <class T>
+double least_squares_step(Factors<T> factors, T* weights, const T* z, double target, double weight,
+                          T* gain) {
+  const auto [variance, leverage] = update_factors(factors, z, weight, gain);
+  Vec<T> prediction{};
+  for (size_t at = 0; at < factors.size; at += kLanes<T>) {
+    prediction = fma(load(weights + at), load(z + at), prediction);
+  }
   const Vec<T> step = (static_cast<T>(target) - fold(prediction, kAdd)) / variance;
   for (size_t at = 0; at < factors.size; at += kLanes<T>) {
     store(weights + at, fma(step, load(gain + at), load(weights + at)));
+  }
+  return fold(leverage, kAdd)[0];
+}
+
+// Returns the length of the padded row.
+OCB_INLINE size_t narrow_row(const double* z, size_t size, float* to) {
+  const size_t stride = (size + kLine<float> - 1) / kLine<float> * kLine<float>;
+  const auto part = [&](size_t at) { return at < size ? load(z + at) : F64{}; };
+  for (size_t at = 0; at < stride; at += kLanes<float>) {
+    store(to + at, narrow(part(at), part(at + kLanes<double>)));
+  }
+  return stride;
+}
+
+double mixed_leverage(Factors<float> factors, const double* z, float* scratch) {
+  narrow_row(z, factors.size, scratch);
+  return leverage(factors, scratch);
+}
+
+// The error is found in float64, so rounding in the factors only bends the direction of a step.
+double mixed_step(Factors<float> factors, double* weights, const double* z, double target,
+                  double weight, float* scratch) {
+  float* gain = scratch + narrow_row(z, factors.size, scratch);
+  F64 prediction{};
+  for (size_t at = 0; at < factors.size; at += kLanes<double>) {
+    prediction = fma(load(weights + at), load(z + at), prediction);
+  }
+  const auto [variance, leverage] = update_factors(factors, scratch, weight, gain);
+  const F64 step = (target - fold(prediction, kAdd)) / static_cast<double>(variance[0]);
+  const auto move = [&](size_t at, F64 part) {
+    if (at < factors.size) store(weights + at, fma(step, part, load(weights + at)));
+  };
+  for (size_t at = 0; at < factors.size; at += kLanes<float>) {
+    const F32 gains = load(gain + at);
+    move(at, widen_half<0>(gains)), move(at + kLanes<double>, widen_half<1>(gains));
   }
   return fold(leverage, kAdd)[0];
 }
@@ -263,8 +313,8 @@ constexpr LinearKernelsOf<T> kKernelsOf = {standardize<T>, predict<T>, dots<T>, 
 
 }  // namespace
 
-const LinearKernels linear_kernels = {kKernelsOf<float>, kKernelsOf<double>, add_deviations,
-                                      gradient_step,     product_step,       squared_reach,
-                                      adagrad_step};
+const LinearKernels linear_kernels = {kKernelsOf<float>, kKernelsOf<double>, mixed_leverage,
+                                      mixed_step,        add_deviations,     gradient_step,
+                                      product_step,      squared_reach,      adagrad_step};
 
 }  // namespace ocb::OCB_PATH

@@ -58,6 +58,10 @@ struct ScaledRows {
 struct LinearKernels {
   LinearKernelsOf<float> narrow;
   LinearKernelsOf<double> wide;
+  // `leverage` and `least_squares_step` for float32 factors. `scratch` is two rows of float32.
+  double (*mixed_leverage)(Factors<float> factors, const double* z, float* scratch);
+  double (*mixed_step)(Factors<float> factors, double* weights, const double* z, double target,
+                       double weight, float* scratch);
   // Counts x into `sums`, `squares`, `least` and `most`, with its deviation cut off at `reach`.
   // Wild values count as the mean. True if there were any.
   bool (*add_deviations)(const double* x, size_t width, ColumnMoments* moments);

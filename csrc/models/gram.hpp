@@ -18,17 +18,27 @@ class InverseGram {
  public:
   InverseGram() = default;
   // Each weight starts independent, with its variance relative to the noise.
-  explicit InverseGram(const Aligned<T>& variances) { grow(variances); }
+  template <class V>
+  explicit InverseGram(const Aligned<V>& variances) {
+    grow(variances);
+  }
+  // The same at another precision.
+  template <class Other>
+  explicit InverseGram(InverseGram<Other>& other) : size_(other.size()), cells_(cell_count(size_)) {
+    std::copy_n(other.factors().diagonal, size_, cells_.data());
+    for (size_t j = 0; j < size_; ++j) std::copy_n(other.column(j), j + 1, column(j));
+  }
 
   // Adds the weights that `variances` has beyond the present ones.
-  void grow(const Aligned<T>& variances) {
+  template <class V>
+  void grow(const Aligned<V>& variances) {
     const size_t old_size = std::exchange(size_, variances.size());
     // Columns only append; the diagonal before them may need another line.
     cells_.reserve(cell_count(size_));
     cells_.insert(cells_.begin() + padded<T>(old_size), padded<T>(size_) - padded<T>(old_size), 0);
     cells_.resize(cell_count(size_));
     for (size_t j = old_size; j < size_; ++j) {
-      cells_[j] = variances[j];
+      cells_[j] = static_cast<T>(variances[j]);
       column(j)[j] = 1;
     }
   }
@@ -37,12 +47,16 @@ class InverseGram {
 
   size_t size() const { return size_; }
   Factors<T> factors() { return {cells_.data(), column(0), size_}; }
+  // Of U: its first j + 1 entries, padded.
+  T* column(size_t j) { return cells_.data() + padded<T>(size_) + column_offset(j); }
 
   // Discounts the past by 1 / growth. No direction gets less certain than it started, or one that
   // the data never touch would grow without end.
-  void forget(double growth, const Aligned<T>& variances) {
+  template <class V>
+  void forget(double growth, const Aligned<V>& variances) {
     const auto factor = static_cast<T>(growth);
-    for (size_t j = 0; j < size_; ++j) cells_[j] = std::min(cells_[j] * factor, variances[j]);
+    for (size_t j = 0; j < size_; ++j)
+      cells_[j] = std::min(cells_[j] * factor, static_cast<T>(variances[j]));
   }
 
   // Adds to the variance of each weight, given those after it. For uncorrelated features, this is
@@ -57,10 +71,11 @@ class InverseGram {
   }
 
   // weights += scale * column k of the inverse.
-  void add_column(size_t k, double scale, T* weights) {
+  template <class V>
+  void add_column(size_t k, double scale, V* weights) {
     for (size_t j = k; j < size_; ++j) {
       const T* u = column(j);
-      const auto factor = static_cast<T>(scale * cells_[j] * u[k]);
+      const auto factor = static_cast<V>(scale * cells_[j] * u[k]);
       for (size_t i = 0; i <= j; ++i) weights[i] += factor * u[i];
     }
   }
@@ -90,7 +105,6 @@ class InverseGram {
     linear_kernels().of<T>().dots(column(j), padded<T>(j + 1), nullptr, 1, values, dot);
     return dot[0];
   }
-  T* column(size_t j) { return cells_.data() + padded<T>(size_) + column_offset(j); }
 
   size_t size_ = 0;
   Aligned<T> cells_;  // the diagonal, then the columns

@@ -21,6 +21,18 @@ class LeastSquares {
     variances_[constant] = static_cast<T>(1 / intercept_penalty);
   }
 
+  // For features of a moderate size: from kLeastMixed of them on, the factors are held in float32,
+  // which halves the time of a step and the memory. The weights keep their precision.
+  void allow_mixed_precision() { may_mix_ = true, mix_if_wide(); }
+  // Calls `visit(grams)` with each slot's InverseGram, at the precision that they have.
+  template <class Visit>
+  decltype(auto) with_grams(Visit visit) {
+    if constexpr (kMayMix) {
+      if (is_mixed_) return visit(mixed_grams_);
+    }
+    return visit(grams_);
+  }
+
   static double bytes_per_slot(size_t size) {
     const auto cells = static_cast<double>(padded<T>(size));
     return sizeof(T) * cells * (cells / 2 + 12);
@@ -32,8 +44,10 @@ class LeastSquares {
 
   // The slot may be the next new one.
   void clear_slot(uint32_t slot) {
-    if (slot == grams_.size()) grams_.emplace_back();
-    grams_[slot] = InverseGram<T>(variances_);
+    with_grams([&]<class Gram>(std::vector<Gram>& grams) {
+      if (slot == grams.size()) grams.emplace_back();
+      grams[slot] = Gram(variances_);
+    });
     weights_.clear(slot)[constant_] = prior_;
   }
 
@@ -41,7 +55,10 @@ class LeastSquares {
   void reserve_feature(double penalty) { variances_.push_back(static_cast<T>(1 / penalty)); }
   void take_reserved() {
     weights_.widen(variances_.size());
-    for (auto& gram : grams_) gram.grow(variances_);
+    with_grams([&](auto& grams) {
+      for (auto& gram : grams) gram.grow(variances_);
+    });
+    mix_if_wide();
   }
   void grow(size_t size, double penalty) {
     while (variances_.size() < size) reserve_feature(penalty);
@@ -50,6 +67,12 @@ class LeastSquares {
 
   // Returns the leverage before the step.
   double step(uint32_t slot, const T* z, double target, double weight) {
+    if constexpr (kMayMix) {
+      if (is_mixed_) {
+        return linear_kernels().mixed_step(mixed_grams_[slot].factors(), weights_[slot], z, target,
+                                           weight, mixed_scratch());
+      }
+    }
     return linear_kernels().of<T>().least_squares_step(grams_[slot].factors(), weights_[slot], z,
                                                        target, weight,
                                                        room(scratch_, weights_.stride()));
@@ -57,6 +80,10 @@ class LeastSquares {
 
   // The variance of a prediction, relative to the noise.
   double leverage(uint32_t slot, const T* z) {
+    if constexpr (kMayMix) {
+      if (is_mixed_)
+        return linear_kernels().mixed_leverage(mixed_grams_[slot].factors(), z, mixed_scratch());
+    }
     return linear_kernels().of<T>().leverage(grams_[slot].factors(), z);
   }
 
@@ -67,9 +94,11 @@ class LeastSquares {
   void set_prior(double intercept) {
     const double shift = static_cast<T>(intercept) - prior_;
     if (shift == 0) return;
-    for (size_t slot = 0; slot < grams_.size(); ++slot) {
-      grams_[slot].add_column(constant_, shift / variances_[constant_], weights_[slot]);
-    }
+    with_grams([&](auto& grams) {
+      for (size_t slot = 0; slot < grams.size(); ++slot) {
+        grams[slot].add_column(constant_, shift / variances_[constant_], weights_[slot]);
+      }
+    });
     prior_ = static_cast<T>(intercept);
   }
 
@@ -105,7 +134,9 @@ class LeastSquares {
   }
 
   // Makes what a slot has learned count 1 / growth as much.
-  void forget(uint32_t slot, double growth) { grams_[slot].forget(growth, variances_); }
+  void forget(uint32_t slot, double growth) {
+    with_grams([&](auto& grams) { grams[slot].forget(growth, variances_); });
+  }
 
   // sums += the covariance of a slot's weights times `values`. Both are padded.
   void add_covariance_product(uint32_t slot, const T* values, T* sums) {
@@ -121,16 +152,39 @@ class LeastSquares {
     archive("prior_intercept", prior_);
     archive.expect(variances_.size() == size && constant_ < size);
     weights_.serialize_as(archive, "weights", slots, size);
-    InverseGram<T>::serialize(archive, grams_, slots, size);
+    if constexpr (kMayMix) is_mixed_ = archive.optional("mixed_precision", is_mixed_) && is_mixed_;
+    with_grams([&]<class Gram>(std::vector<Gram>& grams) {
+      Gram::serialize(archive, grams, slots, size);
+    });
+    mix_if_wide();
   }
 
  private:
+  static constexpr bool kMayMix = std::is_same_v<T, double>;
+  // Below this, float32 saves little: a step waits on its chain of divisions.
+  static constexpr size_t kLeastMixed = 66;
+  // A weaker prior would let float32's rounding of the features show in the fit.
+  static constexpr double kLargestMixedVariance = 100;
+
+  void mix_if_wide() {
+    if constexpr (kMayMix) {
+      if (!may_mix_ || is_mixed_ || variances_.size() < kLeastMixed) return;
+      if (std::ranges::max(variances_) > kLargestMixedVariance) return;
+      for (auto& gram : grams_) mixed_grams_.emplace_back(gram), gram = {};
+      grams_.clear(), is_mixed_ = true;
+    }
+  }
+  float* mixed_scratch() { return room(mixed_scratch_, 2 * padded<float>(variances_.size())); }
+
   size_t constant_ = 0;
   Aligned<T> variances_;  // of the prior
   T prior_ = 0;
   PaddedRows<T> weights_;
   std::vector<InverseGram<T>> grams_;
   Aligned<T> scratch_;
+  bool may_mix_ = false, is_mixed_ = false;
+  std::vector<InverseGram<float>> mixed_grams_;  // take the place of `grams_`
+  Aligned<float> mixed_scratch_;
 };
 
 inline double sigmoid(double logit) { return 1 / (1 + std::exp(-logit)); }
