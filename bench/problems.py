@@ -114,6 +114,12 @@ def clusters(name: str, rows: int, features: int, classes: int, seed: int = 0) -
     return Problem(name, contexts, labels)
 
 
+def uniform_log(problem: Problem) -> ocb.Log:
+    """One event for each row, from a logger that plays uniformly."""
+    played = np.random.default_rng(0).integers(problem.actions, size=len(problem))
+    return ocb.Log(problem.contexts, played, reward=played == problem.labels)
+
+
 def peer_losses() -> dict[str, dict[str, float]]:
     """The peers' recorded mean losses, by set and then by peer."""
     files = (data_file(f"{folder}peer_losses.json") for folder in ("", "more/"))

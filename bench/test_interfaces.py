@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import peers
 import pytest
-from problems import clusters
+from problems import clusters, uniform_log
 from ratios import OURS, Comparison, Report
 from scipy import sparse
 
@@ -48,11 +48,6 @@ def in_batches(learner, problem, size):
     for start in range(0, len(problem), size):
         decisions = learner.choose_batch(problem.contexts[start : start + size])
         learner.learn(decisions, reward=decisions.index == problem.labels[start : start + size])
-
-
-def uniform_log(problem):
-    played = np.random.default_rng(0).integers(problem.actions, size=len(problem))
-    return ocb.Log(problem.contexts, played, reward=played == problem.labels)
 
 
 def routes(problem):

@@ -8,7 +8,7 @@ import oraclecb as ocb
 
 SIMULATE = {
     "SGD": Comparison("simulate, SGD", {"VW": 50}, "round", on_mean=True),
-    "Ridge": Comparison("simulate, Ridge", {"VW": 20}, "round", on_mean=True),
+    "Ridge": Comparison("simulate, Ridge", {"VW": 35}, "round", on_mean=True),
 }
 CALLS = Comparison("choose + learn, Ridge", {"gittins": 20}, "round", on_mean=True)
 

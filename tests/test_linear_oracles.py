@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -218,3 +220,55 @@ def test_a_bad_update_is_refused_and_changes_nothing(kind, argument, value):
 def test_bad_settings_are_named(kind, setting, value, error):
     with refused(setting, error=error):
         kind(**{setting: value})
+
+
+def clicks(rng, rounds):
+    """Contexts, each action's chance of a click, and the clicks."""
+    contexts = rng.normal(size=(rounds, 5))
+    chances = 1 / (1 + np.exp(1 - contexts @ rng.normal(size=(5, 4))))
+    return contexts, chances, 1.0 * (rng.random(chances.shape) < chances)
+
+
+@pytest.mark.parametrize("kind", [Ridge, SGD, Logistic, ocb.oracles.Auto])
+@pytest.mark.parametrize(
+    ("rows", "reward"), [([0], 1e9), ([9], -99999), ([1000], 999), ([1000, 2000, 3000], -1e9)]
+)
+def test_a_few_wild_outcomes_do_no_lasting_harm(rng, kind, rows, reward):
+    contexts, chances, rewards = clicks(rng, 8000)
+    rewards[rows] = reward
+    run = ocb.simulate(ocb.SquareCB(4, kind(), seed=0, bounds=None), contexts, rewards=rewards)
+    assert regret_share(run, 1 - chances, slice(4000, None)) < 0.1
+
+
+@pytest.mark.parametrize("kind", [Ridge, SGD])
+def test_large_outcomes_that_recur_are_learned_in_full(rng, kind):
+    rewards = 1.0 * (rng.random((40_000, 1)) < 0.3)
+    rewards[500::500] = 1000
+    bandit = ocb.SquareCB(1, kind(), bounds=None)
+    ocb.simulate(bandit, np.zeros((40_000, 1)), rewards=rewards)
+    assert -bandit.expected_losses([[0.0]])[0, 0] == pytest.approx(rewards.mean(), rel=0.2)
+
+
+@each_oracle
+@pytest.mark.parametrize("rule", [ocb.SquareCB, ocb.FALCON])
+def test_wild_outcomes_are_judged_alike_across_saves(rng, kind, rule):
+    contexts, _, rewards = clicks(rng, 210)
+    rewards[[3, 150, 160]] = 1e9
+    whole, saved = (rule(4, kind(), seed=0, bounds=None) for _ in range(2))
+    ocb.simulate(whole, contexts, rewards=rewards)
+    for rows in np.arange(210).reshape(-1, 7):
+        saved = pickle.loads(pickle.dumps(saved))
+        ocb.simulate(saved, contexts[rows], rewards=rewards[rows])
+    assert_array_equal(saved.probabilities(contexts), whole.probabilities(contexts))
+    assert abs(whole.expected_losses(contexts)).max() < 10
+
+
+def test_a_model_trained_under_bounds_forgets_nothing_for_an_early_outlier(rng):
+    contexts, _, rewards = clicks(rng, 2040)
+    trained = ocb.SquareCB(4, Ridge(), seed=0)
+    ocb.simulate(trained, contexts[:2000], rewards=rewards[:2000])
+    bandit, losses = ocb.SquareCB(4, trained.oracle, seed=0, bounds=None), rng.random((40, 4)) / 100
+    losses[3] = 1
+    ocb.simulate(bandit, contexts[2000:], losses=losses)
+    before, after = (each.expected_losses(contexts).ravel() for each in (trained, bandit))
+    assert np.corrcoef(before, after)[0, 1] > 0.9

@@ -17,7 +17,11 @@ class Replayer {
 
  private:
   void check(Job& job);
+  Outcome outcome_at(const Round& round, size_t row);
   void update(Round& round, size_t row);
+  size_t next_row() const { return order_.empty() ? learned_ : order_[learned_]; }
+  void learn_next();
+  bool queue_stretch();
 
   ActionSampler& sampler_;
   Agent& agent_;
@@ -26,6 +30,8 @@ class Replayer {
   RowReader index_, probabilities_, outcomes_, weights_;
   std::vector<double> note_;
   std::vector<size_t> order_;  // empty for that of the log
+  size_t learned_ = 0;
+  bool may_queue_ = true, has_queued_ = false;
 };
 
 }  // namespace ocb

@@ -60,7 +60,7 @@ class Standardizer {
     m.sums[i] += times * deviation, m.squares[i] += times * deviation * deviation;
     m.least[i] = std::min(m.least[i], deviation), m.most[i] = std::max(m.most[i], deviation);
   }
-  bool refreshes_next() const { return count_ + 1 >= next_refresh_; }
+  bool refreshes_next() const { return enabled_ && count_ + 1 >= next_refresh_; }
   // True if a refresh is due.
   bool count_context() { return enabled_ && ++count_ >= next_refresh_; }
   // No value within `tame` of the others is wild.

@@ -44,6 +44,10 @@ class Learner {
 
   virtual void learn(const Round& round, const Outcome& outcome) = 0;
 
+  // As Oracle's: for a log, in place of `consider` and `learn`. The outcome has no note.
+  virtual bool queue_logged(const Round&, const Outcome&, size_t /*remaining*/) { return false; }
+  virtual void finish_queued(bool /*is_last*/) {}
+
   virtual void serialize(Archive& archive) = 0;
 
   // Whether any method runs code of the host language.

@@ -73,11 +73,12 @@ size_t ScoreLearner::best_action(const Round& round) {
 }
 
 void ScoreLearner::learn(const Round& round, const Outcome& outcome) {
-  const bool is_last = ends_epoch();
+  bool is_last = ends_epoch();
   oracle_->learn(round, outcome.action, outcome.loss, outcome.weight);
-  const double loss = as_predicted(outcome.loss);
-  record_.errors.add(loss, outcome.note[0], outcome.weight);
-  record_.losses += outcome.weight * loss;
+  if (record_.restarts != oracle_->restarts()) [[unlikely]] {
+    record_ = {{}, 0, oracle_->restarts()}, is_last = by_epochs_;
+  }
+  record_.add(as_predicted(outcome.loss), outcome.note[0], outcome.weight);
   if (!is_last) return;
   epoch_record_ = record_;
   if (acting_ == oracle_) return;
@@ -111,6 +112,22 @@ void ScoreLearner::catch_up(const Round& round) {
 void ScoreLearner::catch_up_learning(const Round& round) {
   oracle_->catch_up(round);
   if (std::exchange(renews_, false)) renew_snapshot();
+}
+
+bool ScoreLearner::queue_logged(const Round& round, const Outcome& outcome, size_t remaining) {
+  if (by_epochs_ || record_.restarts != oracle_->restarts()) return false;
+  if (!oracle_->queue_logged(round, outcome, remaining)) return false;
+  queued_.push_back({as_predicted(outcome.loss), outcome.weight});
+  return true;
+}
+
+void ScoreLearner::finish_queued(bool is_last) {
+  const std::vector<double> predictions = oracle_->finish_queued(is_last);
+  for (size_t i = 0; i < std::min(queued_.size(), predictions.size()); ++i) {
+    record_.add(queued_[i].loss, predictions[i], queued_[i].weight);
+  }
+  queued_.clear();
+  if (is_last) queued_.shrink_to_fit();
 }
 
 void ScoreLearner::renew_snapshot() {

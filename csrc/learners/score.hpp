@@ -53,6 +53,8 @@ class ScoreLearner final : public Learner {
   void consider(const Round& round) override;
   size_t best_action(const Round& round) override;
   void learn(const Round& round, const Outcome& outcome) override;
+  bool queue_logged(const Round& round, const Outcome& outcome, size_t remaining) override;
+  void finish_queued(bool is_last) override;
   void serialize(Archive& archive) override;
   bool calls_host() const override { return oracle_->calls_host() || schedule_->calls_host(); }
   bool has_twins() const override { return acting_->make_twin && !calls_host(); }
@@ -83,11 +85,19 @@ class ScoreLearner final : public Learner {
   struct Record {
     ErrorRecord errors;
     double losses = 0;
+    uint64_t restarts = 0;  // the oracle's, when this began
 
+    void add(double loss, double predicted, double weight) {
+      errors.add(loss, predicted, weight), losses += weight * loss;
+    }
     void serialize(Archive& archive) {
       archive("errors", errors);
       archive("loss_sum", losses);
+      archive.optional("restarts", restarts);
     }
+  };
+  struct Queued {
+    double loss, weight;
   };
 
   // Infinity for unavailable actions. Valid until the next call.
@@ -106,6 +116,7 @@ class ScoreLearner final : public Learner {
   bool renews_ = false;       // the snapshot, before the next prediction
   bool has_bonuses_ = false;  // whether the last prediction was optimistic
   Record record_, epoch_record_;
+  std::vector<Queued> queued_;
   Aligned<double> losses_, optimistic_losses_;
   std::vector<uint8_t> overdue_;
 };

@@ -32,7 +32,7 @@ class LinearOracle : public Oracle {
 
  public:
   static constexpr bool kOptimistic = false;
-  Needs needs() const { return {standardize_, half_life_ == 0, half_life_ == 0}; }
+  Needs needs() const { return {standardize_, half_life_ == 0, half_life_ == 0, standardize_}; }
   const ContextShape& shape() const { return shape_; }
 
   void validate(const Round& round) final {
@@ -75,20 +75,13 @@ class LinearOracle : public Oracle {
   void update(const Round& round, size_t action, double loss, double weight) override {
     if (!started()) start(round, loss);
     if (half_life_ > 0) forget(slots_.at(*round.actions, action));
-    const uint32_t slot = slots_.to_learn(
-        *round.actions, action,
-        [this] {
-          return static_cast<size_t>(kModelBudget / Model::bytes_per_slot(columns_.size()));
-        },
-        [this](uint32_t fresh) { clear_slot(fresh); });
-    // The next round waits for the step, so counting the context in comes later where it can.
-    const bool counts_later = columns_.is_steady();
-    const size_t size = columns_.size();
-    const bool refreshed = !counts_later && columns_.observe(round.context);
-    if (refreshed && columns_.size() > size) grow();
-    look_at(round.context);
-    learn_from({round, action, slot}, loss, weight, refreshed);
-    if (counts_later) columns_.observe(round.context);
+    observe_and_learn(enrol(round, action), loss, weight);
+  }
+
+  // Forgets everything.
+  void restart() {
+    shape_ = {}, slots_ = {}, range_ = {}, sparse_weights_ = {};
+    shared_ = BilinearModel(shared_kind_), own_share_ = first_share();
   }
 
   void serialize(Archive& archive) override {
@@ -122,6 +115,7 @@ class LinearOracle : public Oracle {
       : standardize_(standardize),
         half_life_(settings.at("half_life")),
         most_columns_(most_columns),
+        shared_kind_(shared),
         shared_(shared) {}
 
   // `size` counts the constant.
@@ -130,6 +124,26 @@ class LinearOracle : public Oracle {
 
   // Of the model, to predict.
   virtual bool needs_only_weights() const { return true; }
+
+  [[gnu::always_inline]] Played enrol(const Round& round, size_t action) {
+    const auto capacity = [this] {
+      return static_cast<size_t>(kModelBudget / Model::bytes_per_slot(columns_.size()));
+    };
+    const auto clear = [this](uint32_t fresh) { clear_slot(fresh); };
+    return {round, action, slots_.to_learn(*round.actions, action, capacity, clear)};
+  }
+
+  [[gnu::always_inline]] void observe_and_learn(const Played& played, double loss, double weight) {
+    const Context& context = played.round.context;
+    // The next round waits for the step, so counting the context in comes later where it can.
+    const bool counts_later = columns_.is_steady();
+    const size_t size = columns_.size();
+    const bool refreshed = !counts_later && columns_.observe(context);
+    if (refreshed && columns_.size() > size) grow();
+    look_at(context);
+    learn_from(played, loss, weight, refreshed);
+    if (counts_later) columns_.observe(context);
+  }
 
   // Learns that `z_` led to `loss`. Costly upkeep waits until the columns are `refreshed`.
   virtual void learn_from(const Played& played, double loss, double weight, bool refreshed) {
@@ -166,6 +180,17 @@ class LinearOracle : public Oracle {
   }
 
   bool started() const { return shape_.settled(); }
+  const Columns& columns() const { return columns_; }
+  // Whether a score is just an action's own weights times a vector, and nothing is forgotten.
+  bool is_plain_regression(const Round& round) const {
+    return !columns_.named() && !shared_.takes(round) && half_life_ == 0;
+  }
+
+  // Leaves the context's features in `z_`.
+  void look_at(const Context& context) {
+    if (!in_view_.recalls(context, columns_.version()))
+      sparse_ = columns_.apply(context, z_.data());
+  }
 
   Model model_;
   Slots slots_;
@@ -178,10 +203,9 @@ class LinearOracle : public Oracle {
   // Past this, ids that have long gone unplayed give up their models.
   static constexpr double kModelBudget = 2.0 * (1 << 30);
 
-  void look_at(const Context& context) {
-    if (!in_view_.recalls(context, columns_.version()))
-      sparse_ = columns_.apply(context, z_.data());
-  }
+  // Of an action's own weights, where actions also share a model. Never 0, so that an id that does
+  // stand out is played more and can raise it.
+  static Shrinkage first_share() { return {0.1, 1000}; }
 
   void own_leverages(const Round& round, double* leverages) {
     look_at(round.context);
@@ -244,6 +268,9 @@ class LinearOracle : public Oracle {
 
   void build() {
     model_ = make_model(columns_.size(), columns_.constant());
+    if constexpr (requires { model_.allow_mixed_precision(); }) {
+      if (standardize_) model_.allow_mixed_precision();
+    }
     z_.assign(model_.weights().stride(), 0);
     in_view_.forget();
   }
@@ -275,10 +302,9 @@ class LinearOracle : public Oracle {
   BlockScores<T> ahead_;
   SparseFeatures sparse_;
   SparseWeights sparse_weights_;
+  BilinearModel::Kind shared_kind_;
   BilinearModel shared_;
-  // Of an action's own weights, where actions also share a model. Never 0, so that an id that does
-  // stand out is played more and can raise it.
-  Shrinkage own_share_{0.1, 1000};
+  Shrinkage own_share_ = first_share();
 };
 
 }  // namespace ocb

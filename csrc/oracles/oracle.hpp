@@ -55,6 +55,12 @@ class Oracle : public Twinned<Oracle> {
   virtual void learn(const Round& round, size_t action, const ScaledLoss& loss, double weight) {
     update(round, action, std::clamp<double>(loss, lowest_, highest_), weight);
   }
+  // For a logged event with `remaining` to come, itself included: takes the place of predicting
+  // its action and learning it, if the oracle can learn such events together. Until
+  // `finish_queued`, only more of the same may follow.
+  virtual bool queue_logged(const Round&, const Outcome&, size_t /*remaining*/) { return false; }
+  // Returns each one's prediction.
+  virtual std::vector<double> finish_queued(bool /*is_last*/) { return {}; }
   // For one that holds outcomes back until those of earlier decisions come. Predictions call the
   // first themselves. The last is for a copy that will hear of no more.
   virtual void catch_up(const Round&) {}
@@ -64,6 +70,9 @@ class Oracle : public Twinned<Oracle> {
   virtual bool is_up_to_date() const { return false; }
   // A loss as far as the oracle lets it count, if it clips outliers.
   virtual double robust(double loss) const { return loss; }
+
+  // How often it has started afresh, on finding that an early outcome was wild.
+  uint64_t restarts() const { return restarts_; }
 
   // Losses lie in [0, 1], unless the learner has no bounds.
   virtual void set_bounded(bool bounded) {
@@ -99,6 +108,7 @@ class Oracle : public Twinned<Oracle> {
 
   bool bounded_ = true;
   double anchor_ = 0;
+  uint64_t restarts_ = 0;
   double lowest_ = 0, highest_ = 1;  // of the losses that `update` takes and `predict` gives
 };
 

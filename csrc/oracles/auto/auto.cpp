@@ -88,7 +88,7 @@ class Challenged : public Oracle {
     loss = tails_.add(round, action, loss, weight);
     // A stored ensemble may be older than the clip, and has too much to lose.
     if (tails_.let_a_wild_value_pass() && ensembles_[0].errors().outcomes() < tails_.outcomes()) {
-      ensembles_.clear(), detector_ = {};
+      ensembles_.clear(), detector_ = {}, ++restarts_;
       ensembles_.emplace_back(FeatureMap(round.context, Ensemble::widest_view(round.size())),
                               kMembers);
       loss = tails_.clipped(loss);

@@ -12,7 +12,8 @@ def _half_life(value: float | None) -> float | None:
 class Ridge(UncertainOracle):
     """Ridge regression for each action, with an intercept, by recursive least squares.
 
-    A round costs O(N d + d^2) for N actions and d features; memory is O(N d^2).
+    A round costs O(N d + d^2) for N actions and d features; memory is O(N d^2). With
+    `standardize` and more than 64 features, the d^2 part is held in float32.
 
     Args:
         penalty: The weight of the squared coefficients, against one outcome's squared error.
