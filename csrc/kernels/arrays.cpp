@@ -27,34 +27,31 @@ void widen(Scalar type, const char* from, ptrdiff_t stride, size_t count, double
 }
 
 size_t first_outside(const double* values, size_t count, double low, double high) {
-  // Magnitudes order as their bits do, with NaN on top: the usual, symmetric range takes one
-  // maximum.
-  using Bits = Vec<int64_t>;
-  const auto any_lane = [&](auto flag, auto combine) __attribute__((always_inline)) {
-    Bits found[2] = {};
+  const auto over_all = [&](auto start, auto add, auto combine) __attribute__((always_inline)) {
+    constexpr size_t kChains = 4, kRun = kChains * kLanes<double>;
+    decltype(start) found[kChains] = {};
     size_t done = 0;
-    for (; done + 4 * kLanes<double> <= count; done += 4 * kLanes<double>) {
-      OCB_UNROLL for (size_t k = 0; k < 4; ++k) {
-        found[k % 2] = combine(found[k % 2], flag(load(values + done + k * kLanes<double>)));
+    for (; done + kRun <= count; done += kRun) {
+      OCB_UNROLL for (size_t k = 0; k < kChains; ++k) {
+        found[k] = add(found[k], load(values + done + k * kLanes<double>));
       }
     }
     for_vectors<double>(count - done, [&](size_t at, size_t lanes) {
-      found[0] = combine(found[0], flag(load(values + done + at, lanes, low)));
+      found[0] = add(found[0], load(values + done + at, lanes, low == -high ? 0 : low));
     });
-    return fold(combine(found[0], found[1]), combine)[0];
+    return fold(combine(combine(found[0], found[1]), combine(found[2], found[3])), combine)[0];
   };
-  if (low == -high) {
-    const auto magnitude = [](F64 value) { return reinterpret_cast<Bits>(value) & INT64_MAX; };
-    const auto larger = [](Bits a, Bits b) { return a > b ? a : b; };
-    if (any_lane(magnitude, larger) <= __builtin_bit_cast(int64_t, high)) return count;
-  } else {
-    // Clipping changes the bits of exactly the values outside, and of a zero at a zero bound.
-    const auto change = [&](F64 value) {
-      return reinterpret_cast<Bits>(value) ^
-             reinterpret_cast<Bits>(clip(value, splat(low), splat(high)));
-    };
-    if (any_lane(change, [](Bits a, Bits b) { return a | b; }) == 0) return count;
-  }
+  // The usual range is symmetric and vast, so one sum of squares shows that all are within it.
+  const auto add_square = [](F64 sum, F64 value) { return fma(value, value, sum); };
+  if (low == -high && high > 1e9 && over_all(F64{}, add_square, kAdd) < high * high / 2)
+    return count;
+  // Clipping changes the bits of exactly the values outside, and of a zero at a zero bound.
+  using Bits = Vec<int64_t>;
+  const auto add_change = [&](Bits changes, F64 value) {
+    return changes | (reinterpret_cast<Bits>(value) ^
+                      reinterpret_cast<Bits>(clip(value, splat(low), splat(high))));
+  };
+  if (over_all(Bits{}, add_change, [](Bits a, Bits b) { return a | b; }) == 0) return count;
   size_t at = 0;
   while (at < count && values[at] >= low && values[at] <= high) ++at;
   return at;

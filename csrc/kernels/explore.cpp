@@ -19,35 +19,31 @@ OCB_INLINE F64 one_if_available(F64 prediction) {
 // Inverse-gap weighting lane by lane. The three layouts below sum a row in the same order, so
 // they give the same bits.
 struct Share {
-  static constexpr double kBest = -1;  // stands in until the best actions' share is known
-
   OCB_INLINE Share(F64 prediction, F64 best, F64 available, double gamma, bool masked = true) {
     const F64 gap = scaled_gap(prediction, best, gamma);
-    const F64 share = (masked ? one_if_available(prediction) : splat(1.0)) / (available + gap);
-    probability = prediction == best ? splat(kBest) : share;
-    surplus = gap * share;
+    probability = (masked ? one_if_available(prediction) : splat(1.0)) / (available + gap);
+    surplus = gap * probability;
   }
 
-  OCB_INLINE static F64 one_if_best(F64 probability) {
-    return probability == kBest ? splat(1.0) : F64{};
-  }
   // The best actions split what the rest leave. Only positive terms are summed, so nothing cancels.
   // Neither division waits for the surplus.
   OCB_INLINE static F64 of_best(F64 surplus, F64 ties, F64 available) {
     return min(fma(surplus, 1.0 / (ties * available), 1.0 / available), splat(1.0));
   }
-  OCB_INLINE static F64 settle(F64 probability, F64 of_best) {
-    return probability == kBest ? of_best : probability;
+  // The same without a division, given 1 / available.
+  OCB_INLINE static F64 of_lone_best(F64 surplus, F64 even) {
+    return min(fma(surplus, even, even), splat(1.0));
   }
 
-  F64 probability, surplus;
+  F64 probability;  // unless the action is a best one
+  F64 surplus;
 };
 
 // One padded row of kCount vectors, in registers throughout. Returns the first best action.
 template <size_t kCount>
 OCB_INLINE size_t weigh_short_row(const double* from, size_t actions, F64 available, double gamma,
                                   double* to) {
-  F64 values[kCount], best{}, surplus{};
+  F64 values[kCount], shares[kCount], best{}, surplus{};
   OCB_UNROLL for (size_t k = 0; k < kCount; ++k) {
     values[k] = load(from + k * kWidth);
     if (k + 1 == kCount) {
@@ -64,12 +60,12 @@ OCB_INLINE size_t weigh_short_row(const double* from, size_t actions, F64 availa
   OCB_UNROLL for (size_t k = 0; k < kCount; ++k) {
     const Share share(values[k], best, available, gamma);
     surplus = k ? surplus + share.surplus : share.surplus;
-    values[k] = share.probability;
+    shares[k] = share.probability;
   }
   const F64 ties = splat(static_cast<double>(__builtin_popcountll(bests)));
   const F64 of_best = Share::of_best(fold(surplus, kAdd), ties, available);
   OCB_UNROLL for (size_t k = 0; k < kCount; ++k) {
-    store(to + k * kWidth, Share::settle(values[k], of_best));
+    store(to + k * kWidth, values[k] == best ? of_best : shares[k]);
   }
   return __builtin_ctzll(bests | uint64_t{1} << (actions - 1));
 }
@@ -80,10 +76,12 @@ OCB_INLINE void fetch_ahead(const double* from, double* to) {
   __builtin_prefetch(to + kInverseGapBlock, 1);
 }
 
-// One row of any length. An `available` of 0 has them counted.
-void weigh_long_row(const double* from, size_t actions, size_t available, double gamma,
-                    double* to) {
-  F64 count = splat(static_cast<double>(available)), surplus{}, ties{};
+// One row of any length. An `available` of 0 has them counted. Returns the first best action.
+template <bool kMasked>
+size_t weigh_long_row(const double* from, size_t actions, size_t available, double gamma,
+                      double* to) {
+  constexpr size_t kRun = 4 * kWidth;
+  F64 count = splat(static_cast<double>(available)), surplus{};
   if (available == 0) {
     for_vectors<double>(actions, [&](size_t at, size_t lanes) {
       count += one_if_available(load(from + at, lanes, kInfinity));
@@ -91,131 +89,222 @@ void weigh_long_row(const double* from, size_t actions, size_t available, double
     count = fold(count, kAdd);
   }
   const F64 best = least_of(from, actions);
-  for_vectors<double>(actions, [&](size_t at, size_t lanes) {
-    fetch_ahead(from + at, to + at);
+  // Best actions are few, so they are marked here and found again afterwards.
+  constexpr double kMark = -1;
+  size_t ties = 0, first = 0, last = 0;
+  const auto mark = [&](size_t at, uint32_t bests) __attribute__((always_inline)) {
+    for (; bests; bests &= bests - 1) {
+      to[last = at + __builtin_ctz(bests)] = kMark;
+      if (ties++ == 0) first = last;
+    }
+  };
+  const auto weigh = [&](size_t at, size_t lanes, bool masked) __attribute__((always_inline)) {
     const F64 prediction = load(from + at, lanes, kInfinity);
-    const Share share(prediction, best, count, gamma);
+    const Share share(prediction, best, count, gamma, masked);
     store(to + at, lanes, share.probability);
     surplus += share.surplus;
-    ties = prediction == best ? ties + 1.0 : ties;
+    return lanes_at_most(prediction, best);
+  };
+  size_t done = 0;
+  for (; done + kRun <= actions; done += kRun) {
+    uint32_t bests = 0;
+    OCB_UNROLL for (size_t at = 0; at < kRun; at += kWidth) {
+      if (at * sizeof(double) % kRowBytes == 0) fetch_ahead(from + done + at, to + done + at);
+      bests |= weigh(done + at, kWidth, kMasked) << at;
+    }
+    mark(done, bests);
+  }
+  uint32_t bests = 0;
+  for_vectors<double>(actions - done, [&](size_t at, size_t lanes) __attribute__((always_inline)) {
+    bests |= weigh(done + at, lanes, true) << at;
   });
-  const F64 of_best = Share::of_best(fold(surplus, kAdd), fold(ties, kAdd), count);
-  for_vectors<double>(actions, [&](size_t at, size_t lanes) {
-    store(to + at, lanes, Share::settle(load(to + at, lanes), of_best));
-  });
+  mark(done, bests);
+  const F64 of_best = Share::of_best(fold(surplus, kAdd), splat(static_cast<double>(ties)), count);
+  for (size_t a = first; ties > 0 && a <= last; ++a) to[a] = to[a] == kMark ? of_best[0] : to[a];
+  return first;
 }
 
-// A bundle is as many rows as a vector has lanes, so that it fills `actions` vectors exactly and
-// anything about its rows fits one vector.
-struct Bundle {
-  // Lane r combines term(cell) over row r, with `fill` as the cell past its end.
-  template <class Term, class Combine>
-  OCB_INLINE F64 reduce(const double* cells, double fill, Term term, Combine combine) const {
-    F64 rows[kWidth];
-    const size_t head = smaller(actions, kWidth);
+template <size_t kDistance = 1>
+OCB_INLINE void transpose(F64 (&tile)[kWidth]) {
+  if constexpr (kDistance < kWidth) {
     OCB_UNROLL for (size_t r = 0; r < kWidth; ++r) {
-      rows[r] = term(load_first(cells + r * actions, head, fill));
+      if (r & kDistance) continue;
+      const F64 a = tile[r], b = tile[r + kDistance];
+      tile[r] = shuffle(a, b, [](size_t i) { return i & kDistance ? kWidth + i - kDistance : i; });
+      tile[r + kDistance] =
+          shuffle(a, b, [](size_t i) { return i & kDistance ? kWidth + i : i + kDistance; });
     }
-    for_vectors<double>(
-        actions - head, [&](size_t at, size_t lanes) __attribute__((always_inline)) {
-          OCB_UNROLL for (size_t r = 0; r < kWidth; ++r) {
-            rows[r] = combine(rows[r], term(load(cells + r * actions + head + at, lanes, fill)));
-          }
-        });
-    return fold_each<kWidth>(rows, combine);
+    transpose<2 * kDistance>(tile);
   }
+}
 
-  // Calls `step(offset, row of each lane)` for each vector.
-  template <class Step>
-  OCB_INLINE void for_cells(Step step) const {
-    Vec<uint64_t> rows = first_rows;
-    for (size_t at = 0; at < actions * kWidth; at += kWidth, rows += kWidth * rows_per_cell) {
-      step(at, rows >> 32);
-    }
-  }
+// Longer rows lose less to their last vector than transposing them would cost.
+constexpr size_t kLongestBundled = 32;
 
-  size_t actions;
-  // Fixed-point numbers with 32 bits of fraction.
-  uint64_t rows_per_cell = (uint64_t{1} << 32) / actions + 1;
-  Vec<uint64_t> first_rows = lane_numbers<uint64_t>() * rows_per_cell;
-};
-
-// Whole bundles of at most kInverseGapBlock cells in all. No lane is idle in the division, and
-// each stage runs over all bundles before the next, so that none waits for another's result.
-template <bool kMasked>
-void weigh_bundles(const double* from, size_t bundles, const Bundle bundle, double gamma,
+// A bundle is as many rows as a vector has lanes, and is worked on with one row in each lane, so
+// that none is idle in the division. These have at most kInverseGapBlock cells in all. Each stage
+// runs over all bundles before the next, so that none waits for another's result.
+// Loops of a known length are half again as fast. kActions is 0 for any other.
+template <bool kMasked, size_t kActions = kMasked ? 0 : kLongestBundled>
+void weigh_bundles(const double* from, size_t bundles, size_t given_actions, double gamma,
                    double* to) {
-  constexpr size_t kMostBundles = kInverseGapBlock / kWidth;
-  constexpr auto kSame = [](F64 cell) { return cell; };
-  const size_t cells = bundle.actions * kWidth;
-  const F64 all = splat(static_cast<double>(bundle.actions));
-  alignas(64) double shares[kInverseGapBlock + kWidth], surplus[kInverseGapBlock + kWidth];
-  F64 best[kMostBundles], available[kMasked ? kMostBundles : 1];
-  for (size_t b = 0; b < bundles; ++b) {
-    best[b] = bundle.reduce(from + b * cells, kInfinity, kSame, kMin);
-    if constexpr (kMasked) {
-      const auto count = [](F64 cell) { return one_if_available(cell); };
-      available[b] = bundle.reduce(from + b * cells, kInfinity, count, kAdd);
+  if constexpr (kActions > 0) {
+    if (given_actions != kActions) {
+      constexpr size_t kFewer = kActions > 2 ? kActions - 1 : 0;
+      return weigh_bundles<kMasked, kFewer>(from, bundles, given_actions, gamma, to);
     }
   }
-  F64 bests{};
+  const size_t actions = kActions ? kActions : given_actions;
+  constexpr size_t kMostColumns = kInverseGapBlock / kWidth;
+  F64 columns[kMostColumns + kWidth], shares[kMostColumns + kWidth];
+  F64 best[kMostColumns], of_best[kMostColumns];
+  // Calls `step(bundle, first action, count)` for square tiles. A row's last may overlap another.
+  const auto for_tiles = [&](size_t b, auto step) __attribute__((always_inline)) {
+    if (actions < kWidth) return step(b * actions * kWidth, b * actions, actions);
+    for (size_t next = 0; next < actions; next += kWidth) {
+      const size_t first = smaller(next, actions - kWidth);
+      step(b * actions * kWidth + first, b * actions + first, kWidth);
+    }
+  };
   for (size_t b = 0; b < bundles; ++b) {
+    F64 least = splat(kInfinity);
+    for_tiles(b, [&](size_t cell, size_t column, size_t count) __attribute__((always_inline)) {
+      F64 tile[kWidth];
+      OCB_UNROLL for (size_t r = 0; r < kWidth; ++r) {
+        tile[r] = load(from + cell + r * actions, count, kInfinity);
+      }
+      transpose(tile);
+      F64 own = tile[0];
+      OCB_UNROLL for (size_t k = 0; k < kWidth; ++k) {
+        columns[column + k] = tile[k];
+        if (k > 0) own = min(own, tile[k]);
+      }
+      least = min(least, own);
+    });
+    best[b] = least;
+  }
+  const F64 all = splat(static_cast<double>(actions)), even = 1.0 / all;
+  for (size_t b = 0; b < bundles; ++b) {
+    const size_t first = b * actions;
     const F64 least = best[b];
-    bundle.for_cells([&](size_t offset, Vec<uint64_t> rows) {
-      const size_t at = b * cells + offset;
-      fetch_ahead(from + at, to + at);
-      const F64 prediction = load(from + at), own_best = permute(least, rows);
-      const Share share(prediction, own_best, kMasked ? permute(available[b], rows) : all, gamma,
-                        kMasked);
-      store(shares + at, share.probability);
-      store(surplus + at, share.surplus);
-      bests = prediction == own_best ? bests + 1.0 : bests;
+    F64 available = kMasked ? F64{} : all, surplus[kWidth] = {};
+    for (size_t a = 0; kMasked && a < actions; ++a)
+      available += one_if_available(columns[first + a]);
+    Vec<int64_t> ties{};
+    for_vectors<double>(actions, [&](size_t at, size_t count) __attribute__((always_inline)) {
+      OCB_UNROLL for (size_t k = 0; k < kWidth; ++k) {
+        if (k == count) break;
+        const size_t column = first + at + k;
+        if (k * sizeof(F64) % kRowBytes == 0)
+          fetch_ahead(from + column * kWidth, to + column * kWidth);
+        const F64 prediction = columns[column];
+        const Share share(prediction, least, available, gamma, kMasked);
+        shares[column] = share.probability;
+        surplus[k] += share.surplus;
+        ties -= prediction == least;
+      }
+    });
+    OCB_UNROLL for (size_t apart = 1; apart < kWidth; apart *= 2) {
+      OCB_UNROLL for (size_t k = 0; k < kWidth; k += 2 * apart) surplus[k] += surplus[k + apart];
+    }
+    const F64 tied =
+        reinterpret_cast<F64>(ties + reinterpret_cast<Vec<int64_t>>(splat(kRounder))) - kRounder;
+    const bool is_usual = !kMasked && lanes_at_most(tied, splat(1.0)) == (1u << kWidth) - 1;
+    of_best[b] = __builtin_expect(is_usual, true) ? Share::of_lone_best(surplus[0], even)
+                                                  : Share::of_best(surplus[0], tied, available);
+  }
+  for (size_t b = 0; b < bundles; ++b) {
+    const F64 least = best[b], of_least = of_best[b];
+    for_tiles(b, [&](size_t cell, size_t column, size_t count) __attribute__((always_inline)) {
+      F64 tile[kWidth];
+      OCB_UNROLL for (size_t k = 0; k < kWidth; ++k) {
+        tile[k] = k < count ? columns[column + k] == least ? of_least : shares[column + k] : F64{};
+      }
+      transpose(tile);
+      OCB_UNROLL for (size_t r = 0; r < kWidth; ++r) store(to + cell + r * actions, count, tile[r]);
     });
   }
-  const bool tied = fold(bests, kAdd)[0] > static_cast<double>(bundles * kWidth);
-  for (size_t b = 0; b < bundles; ++b) {
-    const auto count = [](F64 share) { return Share::one_if_best(share); };
-    const F64 ties = tied ? bundle.reduce(shares + b * cells, 0, count, kAdd) : splat(1.0);
-    best[b] = Share::of_best(bundle.reduce(surplus + b * cells, 0, kSame, kAdd), ties,
-                             kMasked ? available[b] : all);
+}
+
+template <bool kMasked>
+void weigh_rows(const double* from, size_t rows, size_t actions, double gamma, double* to) {
+  const size_t most = actions <= kLongestBundled ? kInverseGapBlock / (actions * kWidth) : 0;
+  size_t row = 0;
+  while (const size_t bundles = smaller(most, (rows - row) / kWidth)) {
+    weigh_bundles<kMasked>(from + row * actions, bundles, actions, gamma, to + row * actions);
+    row += bundles * kWidth;
   }
-  for (size_t b = 0; b < bundles; ++b) {
-    const F64 of_best = best[b];
-    bundle.for_cells([&](size_t offset, Vec<uint64_t> rows) {
-      const size_t at = b * cells + offset;
-      store(to + at, Share::settle(load(shares + at), permute(of_best, rows)));
-    });
+  for (; row < rows; ++row) {
+    weigh_long_row<kMasked>(from + row * actions, actions, kMasked ? 0 : actions, gamma,
+                            to + row * actions);
   }
 }
 
 void inverse_gap(const double* predictions, size_t rows, size_t actions, double gamma, bool masked,
                  double* probabilities) {
-  const size_t most = kInverseGapBlock / (actions * kWidth);
-  size_t row = 0;
-  while (const size_t bundles = smaller(most, (rows - row) / kWidth)) {
-    (masked ? weigh_bundles<true> : weigh_bundles<false>)(predictions + row * actions, bundles,
-                                                          {actions}, gamma,
-                                                          probabilities + row * actions);
-    row += bundles * kWidth;
-  }
-  for (; row < rows; ++row) {
-    weigh_long_row(predictions + row * actions, actions, masked ? 0 : actions, gamma,
-                   probabilities + row * actions);
-  }
+  (masked ? weigh_rows<true> : weigh_rows<false>)(predictions, rows, actions, gamma, probabilities);
 }
 
 template <size_t kCount = 1>
 size_t inverse_gap_padded(const double* predictions, size_t actions, size_t available, double gamma,
                           double* probabilities) {
   if constexpr (kCount > 8) {
-    weigh_long_row(predictions, actions, available, gamma, probabilities);
-    return kNoGreedyAction;
+    return (available < actions
+                ? weigh_long_row<true>
+                : weigh_long_row<false>)(predictions, actions, available, gamma, probabilities);
   } else if (actions <= kCount * kWidth) {
     const F64 count = splat(static_cast<double>(static_cast<int64_t>(available)));
     return weigh_short_row<kCount>(predictions, actions, count, gamma, probabilities);
   } else {
     return inverse_gap_padded<kCount + 1>(predictions, actions, available, gamma, probabilities);
   }
+}
+
+GapSummary summarize_gaps(const double* predictions, size_t actions, double best, double gamma) {
+  const F64 count = splat(static_cast<double>(actions)), least = splat(best);
+  F64 total{}, runner_up[2] = {splat(kInfinity), splat(kInfinity)};
+  Vec<int64_t> ties{};
+  // Capped so that the product of four is finite. A share that small does not show in the total.
+  const auto inverse_share = [&](F64 prediction, size_t chain) __attribute__((always_inline)) {
+    ties -= prediction == least;
+    runner_up[chain] = min(runner_up[chain], prediction == least ? splat(kInfinity) : prediction);
+    return min(fma(splat(gamma), prediction - least, count), splat(1e70));
+  };
+  size_t done = 0;
+  for (; done + 4 * kWidth <= actions; done += 4 * kWidth) {
+    F64 parts[4];
+    OCB_UNROLL for (size_t k = 0; k < 4; ++k) {
+      parts[k] = inverse_share(load(predictions + done + k * kWidth), k % 2);
+    }
+    // Four fractions take one division.
+    const F64 left = parts[0] * parts[1], right = parts[2] * parts[3];
+    total += fma(parts[0] + parts[1], right, (parts[2] + parts[3]) * left) / (left * right);
+  }
+  for_vectors<double>(actions - done, [&](size_t at, size_t lanes) {
+    total += 1.0 / inverse_share(load(predictions + done + at, lanes, kInfinity), 0);
+  });
+  return {fold(total, kAdd)[0], static_cast<size_t>(fold(ties, kAdd)[0]),
+          fold(min(runner_up[0], runner_up[1]), kMin)[0]};
+}
+
+size_t find_best(const double* predictions, size_t actions, double best, size_t skipped) {
+  constexpr size_t kRun = 4 * kWidth;
+  size_t at = 0;
+  for (; at + kRun <= actions; at += kRun) {
+    const double* run = predictions + at;
+    const F64 least = min(min(load(run), load(run + kWidth)),
+                          min(load(run + 2 * kWidth), load(run + 3 * kWidth)));
+    if (lanes_at_most(least, splat(best)) == 0) continue;
+    uint32_t bests = 0;
+    OCB_UNROLL for (size_t k = 0; k < kRun; k += kWidth) {
+      bests |= lanes_at_most(load(run + k), splat(best)) << k;
+    }
+    for (; bests; bests &= bests - 1) {
+      if (skipped-- == 0) return at + __builtin_ctz(bests);
+    }
+  }
+  while (at + 1 < actions && (predictions[at] != best || skipped-- > 0)) ++at;
+  return at;
 }
 
 void log_barrier(const double* predictions, size_t actions, double gamma, double* probabilities) {
@@ -288,7 +377,8 @@ size_t sample(const double* probabilities, size_t actions, double uniform) {
 
 }  // namespace
 
-const ExploreKernels explore_kernels = {inverse_gap, inverse_gap_padded<>, log_barrier,
-                                        certificate, keep_lower,           sample};
+const ExploreKernels explore_kernels = {
+    inverse_gap, inverse_gap_padded<>, summarize_gaps, find_best,
+    log_barrier, certificate,          keep_lower,     sample};
 
 }  // namespace ocb::OCB_PATH

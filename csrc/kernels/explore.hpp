@@ -16,15 +16,25 @@ inline constexpr size_t kInverseGapBlock = 1024;
 
 inline constexpr size_t kNoGreedyAction = SIZE_MAX;
 
+struct GapSummary {
+  double total;      // of 1 / (N + gamma * gap), over all N actions
+  size_t ties;       // for the best
+  double runner_up;  // the least loss above theirs
+};
+
 struct ExploreKernels {
   // Inverse-gap weighting of `rows` contiguous rows. `masked` says whether any may hold infinity.
   void (*inverse_gap)(const double* predictions, size_t rows, size_t actions, double gamma,
                       bool masked, double* probabilities);
   // The same numbers for one row with `available` finite predictions, at the least latency.
-  // Both arrays must be padded to whole vectors. Returns a best action or, for a long row,
-  // kNoGreedyAction.
+  // Both arrays must be padded to whole vectors. Returns a best action.
   size_t (*inverse_gap_padded)(const double* predictions, size_t actions, size_t available,
                                double gamma, double* probabilities);
+  // For finite predictions, of which `best` is the least.
+  GapSummary (*summarize_gaps)(const double* predictions, size_t actions, double best,
+                               double gamma);
+  // The position of one that equals `best`, after `skipped` others that do.
+  size_t (*find_best)(const double* predictions, size_t actions, double best, size_t skipped);
   // p = 1 / (lambda + gamma * gap), with lambda such that p sums to 1.
   void (*log_barrier)(const double* predictions, size_t actions, double gamma,
                       double* probabilities);

@@ -88,6 +88,68 @@ OCB_INLINE void scan(const RowGroup& group, float* partial, Add add) {
   step(0, [](size_t) {});
 }
 
+// Within each 16 bytes, the lanes of the first or second half of a and b by turns.
+template <class Lane, size_t kHalf>
+OCB_INLINE U32 interleave(auto a, auto b) {
+  constexpr size_t kRun = 16 / sizeof(Lane);
+  return reinterpret_cast<U32>(
+      shuffle(reinterpret_cast<Vec<Lane>>(a), reinterpret_cast<Vec<Lane>>(b), [](size_t i) {
+        return i % 2 * kLanes<Lane> + i / kRun * kRun + kHalf * kRun / 2 + i % kRun / 2;
+      }));
+}
+
+// For up to 16 actions: each of a cost's four bytes is looked up for a whole vector of cells.
+template <size_t kBits>
+uint32_t lookups_by_bytes(const RowGroup& group, const float* costs, size_t stride,
+                          float* partial) {
+  using Bytes = Vec<uint8_t>;
+  constexpr size_t kPerByte = 8 / kBits;
+  Bytes tables[kGroupRows][sizeof(float)];
+  for (size_t r = 0; r < kGroupRows; ++r) {
+    uint32_t bits[16];
+    __builtin_memcpy(bits, costs + r * stride, sizeof bits);
+    for (size_t byte = 0; byte < sizeof(float); ++byte) {
+      uint8_t plane[kBytes];
+      for (size_t i = 0; i < 16; ++i) plane[i] = static_cast<uint8_t>(bits[i] >> 8 * byte);
+      for (size_t i = 16; i < kBytes; ++i) plane[i] = plane[i % 16];
+      tables[r][byte] = load(plane);
+    }
+  }
+  Largest<kBits> largest;
+  scan<kBits>(group, partial, [&](size_t r, U32 words, F32* sums) __attribute__((always_inline)) {
+    largest.include(words);
+    OCB_UNROLL for (size_t part = 0; part < kPerByte; ++part) {
+      const auto cells =
+          reinterpret_cast<Bytes>(kBits == 8 ? words : words >> 4 * part & 0x0f0f0f0f);
+      Bytes found[sizeof(float)];
+      OCB_UNROLL for (size_t byte = 0; byte < sizeof(float); ++byte) {
+        found[byte] = look_up_bytes(tables[r][byte], cells);
+      }
+      const U32 low[] = {interleave<uint8_t, 0>(found[0], found[1]),
+                         interleave<uint8_t, 1>(found[0], found[1])};
+      const U32 high[] = {interleave<uint8_t, 0>(found[2], found[3]),
+                          interleave<uint8_t, 1>(found[2], found[3])};
+      const auto sum = [&](size_t k) -> F32& { return sums[k * kPerByte + part]; };
+      OCB_UNROLL for (size_t half = 0; half < 2; ++half) {
+        sum(2 * half) += reinterpret_cast<F32>(interleave<uint16_t, 0>(low[half], high[half]));
+        sum(2 * half + 1) += reinterpret_cast<F32>(interleave<uint16_t, 1>(low[half], high[half]));
+      }
+      if (r + 1 < kGroupRows) continue;
+      // Each sum holds the cells of one word. A transposition gives it one cell of each.
+      const U32 pairs[] = {
+          interleave<uint32_t, 0>(sum(0), sum(1)), interleave<uint32_t, 1>(sum(0), sum(1)),
+          interleave<uint32_t, 0>(sum(2), sum(3)), interleave<uint32_t, 1>(sum(2), sum(3))};
+      OCB_UNROLL for (size_t half = 0; half < 2; ++half) {
+        sum(2 * half) =
+            reinterpret_cast<F32>(interleave<uint64_t, 0>(pairs[half], pairs[half + 2]));
+        sum(2 * half + 1) =
+            reinterpret_cast<F32>(interleave<uint64_t, 1>(pairs[half], pairs[half + 2]));
+      }
+    }
+  });
+  return largest.value();
+}
+
 template <size_t kBits, size_t kSize = kWords>
 uint32_t lookups(const RowGroup& group, const float* costs, size_t stride, size_t actions,
                  float* partial) {
@@ -96,6 +158,9 @@ uint32_t lookups(const RowGroup& group, const float* costs, size_t stride, size_
   } else {
     if (kSize < smaller(actions, size_t{1} << kBits)) {
       return lookups<kBits, 2 * kSize>(group, costs, stride, actions, partial);
+    }
+    if constexpr (kLooksUpByBytes && kSize == 16 && kBits <= 8) {
+      return lookups_by_bytes<kBits>(group, costs, stride, partial);
     }
     // A local copy, which the stores to `partial` cannot alias, stays in registers if it fits.
     alignas(64) float tables[kGroupRows][kSize];

@@ -215,18 +215,6 @@ OCB_INLINE V shuffle(V a, V b, Pick) {
   }(std::make_index_sequence<kLanesOf<V>>{});
 }
 
-// Lane i takes lane `lanes[i]`.
-OCB_INLINE F64 permute(F64 vector, Vec<uint64_t> lanes) {
-#if defined(__AVX512F__)
-  return _mm512_permutexvar_pd(reinterpret_cast<__m512i>(lanes), vector);
-#elif defined(__AVX2__)
-  const auto halves = reinterpret_cast<__m256i>(lanes << 1 | lanes << 33 | uint64_t{1} << 32);
-  return _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(vector), halves));
-#else
-  return F64{vector[lanes[0]], vector[lanes[1]]};
-#endif
-}
-
 // Combines lanes kDistance apart, then twice as far, and so on. Every lane gets the result.
 template <size_t kDistance = 1, class V, class Combine>
 OCB_INLINE V fold(V vector, Combine combine) {
@@ -447,6 +435,25 @@ OCB_INLINE F32 look_up(const float* table, U32 index) {
 #endif
   }
   __builtin_unreachable();
+}
+
+// Without a permute of 16 floats, a table of them is read fastest a byte of each at a time.
+#if defined(__AVX2__) && !defined(__AVX512F__)
+constexpr bool kLooksUpByBytes = true;
+#else
+constexpr bool kLooksUpByBytes = false;
+#endif
+
+// Byte i takes that of its own 16 in `table` which `index[i]`, below 16, names.
+OCB_INLINE Vec<uint8_t> look_up_bytes(Vec<uint8_t> table, Vec<uint8_t> index) {
+#if defined(__AVX2__)
+  using Lanes = Vec<long long>;
+  return reinterpret_cast<Vec<uint8_t>>(
+      OCB_X86(shuffle_epi8)(reinterpret_cast<Lanes>(table), reinterpret_cast<Lanes>(index)));
+#else
+  for (size_t i = 0; i < kLanes<uint8_t>; ++i) index[i] = table[index[i] % 16];
+  return index;
+#endif
 }
 
 // sum + value in the lanes where a equals b.

@@ -30,10 +30,12 @@ template <class Cell, class Take>
 OCB_INLINE void for_blocks(const double* losses, const Cell* advice, size_t count, double least,
                            double eta, Take take) {
   const double rate = -(eta < 1e290 ? eta : 1e290) * kLog2E * 0x1p23;
+  constexpr size_t kAhead = 512;
   F32 weights[kRun];
   size_t at = 0;
   for (; at + kBlock <= count; at += kBlock) {
     OCB_UNROLL for (size_t k = 0; k < kRun; ++k) {
+      __builtin_prefetch(losses + at + k * kWords + kAhead);
       weights[k] = weight_of(losses + at + k * kWords, least, rate);
     }
     take(weights, advice + at);
