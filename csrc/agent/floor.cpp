@@ -1,5 +1,7 @@
 #include "agent/floor.hpp"
 
+#include "kernels/floor.hpp"
+
 namespace ocb {
 
 const double* Floor::floors_of(const ActionSet& actions) {
@@ -16,20 +18,12 @@ const double* Floor::floors_of(const ActionSet& actions) {
 
 void Floor::raise(const Round& round, double* probabilities) {
   const double* floors = floors_of(*round.actions);
-  const auto floor_of = [&](size_t a) { return round.offers(a) ? floors[a] : 0; };
-  double forced = 0, spare = 0;
-  bool lacking = false;
-  for (size_t a = 0; a < round.size(); ++a) {
-    forced += floor_of(a), spare += std::max(probabilities[a] - floor_of(a), 0.0);
-    lacking |= probabilities[a] < floor_of(a);
+  if (round.mask) {
+    offered_floors_.resize(round.size());
+    for (size_t a = 0; a < round.size(); ++a) offered_floors_[a] = floors[a] * (round.mask[a] != 0);
+    floors = offered_floors_.data();
   }
-  if (!lacking) return;
-  const double scale = forced > 1 ? 1 / forced : 1;
-  const double kept = forced < 1 && spare > 0 ? (1 - forced) / spare : 0;
-  for (size_t a = 0; a < round.size(); ++a) {
-    const double above = std::max(probabilities[a] - floor_of(a), 0.0);
-    probabilities[a] = std::min(scale * floor_of(a) + kept * above, 1.0);
-  }
+  floor_kernels().raise(floors, round.size(), probabilities);
 }
 
 }  // namespace ocb

@@ -15,10 +15,12 @@ class Floor {
   Floor(double common, std::unordered_map<uint64_t, double> by_key)
       : common_(common), by_key_(std::move(by_key)) {}
 
+  bool empty() const { return common_ == 0 && by_key_.empty(); }
+
   // Raises the actions below their floors, and takes just that much from the others, in proportion
   // to what each has above its own. Floors that sum past 1 are scaled down.
   void apply(const Round& round, double* probabilities) {
-    if (common_ > 0 || !by_key_.empty()) [[unlikely]]
+    if (!empty()) [[unlikely]]
       raise(round, probabilities);
   }
 
@@ -28,7 +30,7 @@ class Floor {
 
   double common_ = 0;
   std::unordered_map<uint64_t, double> by_key_;
-  std::vector<double> floors_;  // of the latest actions
+  std::vector<double> floors_, offered_floors_;  // of the latest actions
   uint64_t digest_ = 0;
 };
 

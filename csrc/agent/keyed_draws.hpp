@@ -19,17 +19,21 @@ class KeyedDraws {
 
   // The winner of a race of exponential variates, one for each action's id (the Gumbel-max trick).
   // So the order of the actions plays no part, and when probabilities move, few keys do.
-  size_t action(const Round& round, const double* probabilities, uint64_t slot = 0) const {
+  // Starting from a `likely` action, if it is one, saves time and changes nothing.
+  size_t action(const Round& round, const double* probabilities, size_t likely,
+                uint64_t slot = 0) const {
     const KeyedDraws own(hash_pair(~bits_, slot));
-    size_t winner = 0;
-    double least = INFINITY;
+    const auto drawn_for = [&](size_t a) { return own.uniform(round.actions->key(a)); };
+    const auto variate = [&](size_t a) { return -std::log1p(-drawn_for(a)) / probabilities[a]; };
+    size_t winner = likely < round.size() ? likely : 0;
+    // -log(1 - u) lies between u and u / (1 - u), so most races need no logarithm.
+    const double first = drawn_for(winner);
+    double least = first / ((1 - first) * probabilities[winner]);
+    bool is_exact = false;
     for (size_t a = 0; a < round.size(); ++a) {
-      if (!(probabilities[a] > 0)) continue;
-      const double drawn = own.uniform(round.actions->key(a));
-      // The variate is at least `drawn`, so most actions lose without a logarithm.
-      if (drawn >= least * probabilities[a]) continue;
-      const double time = -std::log1p(-drawn) / probabilities[a];
-      if (time < least) least = time, winner = a;
+      if (!(drawn_for(a) < least * probabilities[a]) || a == winner) continue;
+      if (!std::exchange(is_exact, true)) least = variate(winner);
+      if (const double time = variate(a); time < least) least = time, winner = a;
     }
     return winner;
   }

@@ -13,8 +13,6 @@ void check_room(const Round& round, size_t slots, size_t row) {
   refuse(Where{"k", row}, " is ", slots, ", but only ", round.available, " actions are available");
 }
 
-constexpr auto kIgnore = [](size_t, const double*) {};
-
 }  // namespace
 
 Round RankingSampler::start(const Round& round) {
@@ -46,6 +44,45 @@ const double* RankingSampler::distribution(const Round& rest, const double* scor
   return probabilities;
 }
 
+bool RankingSampler::draws_by_gaps(const Round& round, size_t slots) {
+  // For fewer actions, a distribution is as quick.
+  constexpr size_t kFewest = 48;
+  if (slots < 2 || round.available < kFewest) return false;
+  for (size_t slot = 1; slot < slots; ++slot) {
+    if (agent_.positions().better_slots(slot, slots) > 0) return false;
+  }
+  return learner_.is_inverse_gap() && agent_.floor().empty();
+}
+
+void RankingSampler::draw_numbered(Round& round, Page page, const uint64_t* key,
+                                   const Visit& visit) {
+  round.number = agent_.rounds() + 1;
+  const double* scores = learner_.scores(round);
+  const bool by_gaps = !key && draws_by_gaps(round, page.size);
+  Round rest = start(round);
+  for (size_t slot = 0; slot < page.size; ++slot) {
+    const bool is_quick = by_gaps && slot > 0;
+    const double* shares =
+        is_quick && !visit ? nullptr : distribution(rest, scores, slot, page.size);
+    GapDraws::Drawn drawn;
+    if (is_quick) {
+      if (slot == 1) gaps_.start(round, scores, static_cast<size_t>(page.index[0]));
+      const double gamma = learner_.setting(rest);
+      drawn = gaps_.draw(gamma, agent_.random().uniform());
+    } else {
+      drawn.action =
+          key ? agent_.random().keyed(*key).action(rest, shares, learner_.greedy_action(), slot)
+              : sample(shares, round.size(), learner_.greedy_action(), agent_.random().uniform());
+      drawn.probability = shares[drawn.action];
+    }
+    page.index[slot] = static_cast<double>(drawn.action),
+    page.probability[slot] = drawn.probability;
+    learner_.write_note(drawn.action, {page.note + slot, 1});
+    if (visit) visit(slot, shares);
+    left_[drawn.action] = 0, --rest.available;
+  }
+}
+
 void RankingSampler::rank(Decision& decision, Page page, const uint64_t* key) {
   Round round = decision.round();
   agent_.validate(round, {"context"});
@@ -53,7 +90,7 @@ void RankingSampler::rank(Decision& decision, Page page, const uint64_t* key) {
   // Code of the host's may fail after the first slot.
   const RandomStream before = agent_.random();
   try {
-    draw(round, page, key, kIgnore);
+    draw(round, page, key);
   } catch (...) {
     agent_.random().rewind(before);
     throw;
@@ -76,7 +113,7 @@ void RankingSampler::rank(Job& job, Rounds& rounds, size_t slots, double* pages,
   for_each_round(job, agent_, rounds, {slots, keys ? 0 : slots, sequence}, [=](Agent& agent) {
     return [=, sampler = RankingSampler(agent)](Round& round, size_t row) mutable {
       const Page page{pages + row * slots * Page::kFields, slots};
-      sampler.draw_numbered(round, page, keys ? keys + row : nullptr, kIgnore);
+      sampler.draw_numbered(round, page, keys ? keys + row : nullptr);
     };
   });
 }

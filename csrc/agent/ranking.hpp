@@ -7,6 +7,7 @@
 #include "agent/sampler.hpp"
 #include "core/logged.hpp"
 #include "core/page.hpp"
+#include "explore/gap_draws.hpp"
 #include "learners/score.hpp"
 
 namespace ocb {
@@ -61,9 +62,9 @@ class RankingSampler {
   // The steps that bulk calls are made of.
 
   void check_slots(Job& job, Rounds& rounds, size_t slots);
-  // Gives the round the next decision's number, and calls `visit(slot, probabilities)` for each.
-  template <class Visit>
-  void draw(Round& round, Page page, const uint64_t* key, Visit visit) {
+  // Gives the round the next decision's number. Calls `visit(slot, probabilities)`, if given.
+  using Visit = std::function<void(size_t, const double*)>;
+  void draw(Round& round, Page page, const uint64_t* key, const Visit& visit = {}) {
     round.sequence = agent_.decisions() + 1;
     draw_numbered(round, page, key, visit);
   }
@@ -76,22 +77,9 @@ class RankingSampler {
   explicit RankingSampler(Agent& agent)
       : RankingSampler(agent, static_cast<ScoreLearner&>(agent.learner())) {}
 
-  template <class Visit>
-  void draw_numbered(Round& round, Page page, const uint64_t* key, Visit visit) {
-    round.number = agent_.rounds() + 1;
-    const double* scores = learner_.scores(round);
-    Round rest = start(round);
-    for (size_t slot = 0; slot < page.size; ++slot) {
-      const double* shares = distribution(rest, scores, slot, page.size);
-      const size_t action =
-          key ? agent_.random().keyed(*key).action(rest, shares, slot)
-              : sample(shares, round.size(), learner_.greedy_action(), agent_.random().uniform());
-      page.index[slot] = static_cast<double>(action), page.probability[slot] = shares[action];
-      learner_.write_note(action, {page.note + slot, 1});
-      visit(slot, shares);
-      left_[action] = 0, --rest.available;
-    }
-  }
+  void draw_numbered(Round& round, Page page, const uint64_t* key, const Visit& visit = {});
+  // Whether the slots after the first can be drawn without their distributions.
+  bool draws_by_gaps(const Round& round, size_t slots);
   void write_distributions(Round& round, size_t row, std::span<const double> logged, Query query,
                            double* out, size_t width);
   // The round with a mask of its own, from which to strike the actions that are used.
@@ -104,6 +92,7 @@ class RankingSampler {
 
   Agent& agent_;
   ScoreLearner& learner_;
+  GapDraws gaps_;
   std::vector<uint8_t> left_, offered_;
   Aligned<double> losses_, probabilities_;
   std::vector<double> sorted_, notes_;

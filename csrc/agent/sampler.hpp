@@ -58,7 +58,8 @@ class ActionSampler {
     const double* probabilities = distribution(round);
     const double uniform = key ? agent_.random().keyed(*key).uniform(0) : agent_.random().uniform();
     const size_t action =
-        key ? agent_.random().keyed(*key).action(round, probabilities)
+        key ? agent_.random().keyed(*key).action(round, probabilities,
+                                                 agent_.learner().greedy_action())
             : sample(probabilities, round.size(), agent_.learner().greedy_action(), uniform);
     agent_.learner().write_note(action, note);
     return {action, probabilities, uniform};

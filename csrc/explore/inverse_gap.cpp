@@ -14,6 +14,7 @@ class InverseGap final : public Rule {
     scores.greedy_action = explore_kernels().inverse_gap_padded(
         scores.losses, scores.round.size(), scores.round.available, scores.setting, probabilities);
   }
+  bool is_inverse_gap() const override { return true; }
 };
 
 class LogBarrier final : public Rule {

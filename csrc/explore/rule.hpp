@@ -24,6 +24,8 @@ class Rule : public Twinned<Rule> {
   virtual ~Rule() = default;
   // Equal losses get equal probabilities, and unavailable actions 0. `probabilities` is padded.
   virtual void distribute(const Scores& scores, double* probabilities) = 0;
+  // Whether it is plain inverse-gap weighting, with the setting for its gamma.
+  virtual bool is_inverse_gap() const { return false; }
   virtual bool uses_uncertainty() const { return false; }
 };
 

@@ -22,19 +22,21 @@ namespace ocb {
   return losses;
 }
 
+double ScoreLearner::setting(const Round& round) const {
+  const ErrorRecord& errors = acting_record().errors;
+  const double losses = acting_record().losses;
+  const uint64_t number = by_epochs_ ? errors.outcomes() + 1 : round.number;
+  return schedule_->at(
+      {number, round.available, errors.weight(), errors.squared_errors(), losses, errors.range()});
+}
+
 [[gnu::always_inline]] inline void ScoreLearner::explore(const Round& round, double* losses,
                                                          double* probabilities) {
-  const Record& record = by_epochs_ ? epoch_record_ : record_;
-  const OutcomeRange& range = record.errors.range();
-  const auto outcomes = record.errors.weight();
-  const uint64_t number = by_epochs_ ? record.errors.outcomes() + 1 : round.number;
-  const double setting = schedule_->at(
-      {number, round.available, outcomes, record.errors.squared_errors(), record.losses, range});
+  const ErrorRecord& errors = acting_record().errors;
   greedy_action_ = kNoGreedyAction;
-  rule_->distribute({round, losses, setting, *acting_, range, greedy_action_}, probabilities);
-  if (has_bonuses_ && acting_->outcomes_are_late()) {
-    spread(round, losses, outcomes, probabilities);
-  }
+  rule_->distribute({round, losses, setting(round), *acting_, errors.range(), greedy_action_},
+                    probabilities);
+  if (spreads()) spread(round, losses, errors.weight(), probabilities);
 }
 
 void ScoreLearner::distribute(const Round& round, double* probabilities) {

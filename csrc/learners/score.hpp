@@ -73,6 +73,9 @@ class ScoreLearner final : public Learner {
   // the rule acts on, and valid until the next prediction. The second half may overwrite them.
   const double* scores(const Round& round);
   void distribute_by(const Round& round, double* scores, double* probabilities);
+  // Whether the second half is now inverse-gap weighting alone, with `setting` for its gamma.
+  bool is_inverse_gap() const { return rule_->is_inverse_gap() && !spreads(); }
+  double setting(const Round& round) const;
   // A loss on the scale of the notes, with any outlier clipped.
   double as_predicted(ScaledLoss loss) const { return oracle_->robust(oracle_->relative(loss)); }
 
@@ -103,6 +106,8 @@ class ScoreLearner final : public Learner {
   // Infinity for unavailable actions. Valid until the next call.
   double* predict(const Round& round, bool optimistically = false);
 
+  const Record& acting_record() const { return by_epochs_ ? epoch_record_ : record_; }
+  bool spreads() const { return has_bonuses_ && acting_->outcomes_are_late(); }
   void explore(const Round& round, double* losses, double* probabilities);
   // For one that acts on a snapshot.
   void catch_up_learning(const Round& round);

@@ -10,6 +10,7 @@ import pytest
 
 import oraclecb as ocb
 from oraclecb.oracles import Ridge
+from tests.helpers import assert_drawn_from
 from tests.rankings.worlds import SEEN, clicks_on, page_chances, trained, world
 
 KINDS = ocb.SquareCB, ocb.FastCB, ocb.Softmax, ocb.FALCON, ocb.EpsilonGreedy
@@ -228,3 +229,32 @@ def test_clicks_at_once_and_silence_later_do_no_harm(rng):
             pending.report(page.id, reward=clicks, now=now)
         found.append(worth[page.indices] @ SEEN)
     assert np.mean(found[3000:]) > 1.28
+
+
+@pytest.mark.simd
+@pytest.mark.parametrize("gamma", [0, 300, 1e200, "auto"])
+@pytest.mark.parametrize("masked", [False, True])
+def test_slots_among_many_actions_follow_the_masked_choices(rng, gamma, masked):
+    """These are drawn without their distributions. Untried actions tie, as do the two best."""
+    actions, draws = 101, 6000
+    bandit = ocb.SquareCB(actions, Ridge(), gamma, seed=0)
+    played = np.repeat(np.arange(40), 5)
+    bandit.learn_log(ocb.Log(None, played, loss=np.maximum(played - 1, 0) / 50, actions=actions))
+    mask = np.arange(actions) % 5 != 3 if masked else np.ones(actions, bool)
+    pages = bandit.rank_batch([None] * draws, k=4, mask=mask if masked else None)
+    left = np.tile(mask, (draws, 1))
+    for index, probability in zip(pages.indices.T, pages.probabilities.T, strict=True):
+        expected = bandit.probabilities([None] * draws, mask=left)
+        np.testing.assert_allclose(probability, expected[np.arange(draws), index], rtol=1e-12)
+        assert_drawn_from(expected, index)
+        left[np.arange(draws), index] = False
+
+
+def test_simulated_pages_among_many_actions_are_the_single_calls(rng):
+    contexts, rewards = rng.normal(size=(60, 2)), rng.random((60, 70))
+    stream, loop = ocb.SquareCB(70, Ridge(), seed=1), ocb.SquareCB(70, Ridge(), seed=1)
+    run = ocb.simulate(stream, contexts, rewards=rewards, k=5)
+    for row, context in enumerate(contexts):
+        page = loop.rank(context, k=5)
+        assert page.actions == run.action[row].tolist()
+        loop.learn(page, reward=rewards[row, page.indices])

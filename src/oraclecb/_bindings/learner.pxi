@@ -51,7 +51,12 @@ cdef vector[uint64_t] hash_keys(keys, size_t rows) except *:
         return vector[uint64_t]()
     if isinstance(keys, str) or not hasattr(keys, "__len__") or len(keys) != rows:
         raise ValueError(f"key must be a list with one key for each of the {rows} contexts")
-    return [hash_key(key, row) for row, key in enumerate(keys)]
+    cdef vector[uint64_t] hashed
+    hashed.reserve(rows)
+    for key in keys.tolist() if isinstance(keys, np.ndarray) and keys.dtype.kind in "iuU" else keys:
+        hashed.push_back(hash_str(key) if type(key) is str else hash_key(key, hashed.size()))
+    hashed.resize(rows)
+    return hashed
 
 
 cdef class Learner:
