@@ -8,8 +8,8 @@ namespace {
 
 // In nanoseconds: about what saving and restoring a model takes.
 constexpr double kCopyTime = 60'000, kCopyTimePerByte = 0.4;
-// The work must take this many times as long as a copy. Less shares smaller batches among threads,
-// and wastes more where the model changes after each.
+// The work must take this many times as long as a copy, and once more for each that exists. Less
+// shares smaller batches among threads, and wastes more where the model changes after each.
 constexpr double kPayback = 3;
 // For all the replicas of one model. More lets more threads share a large one.
 constexpr size_t kMostBytes = 512 << 20;
@@ -34,7 +34,8 @@ bool Replicas::keep_for(uint64_t revision) {
 void Replicas::discard() { all_.clear(), model_.reset(), bytes_.reset(), worked_ = 0; }
 
 bool Replicas::can_afford_another(Agent& original, double ahead) {
-  const double affordable = (worked_ + ahead) / kPayback - kCopyTime;
+  const double affordable =
+      (worked_ + ahead) / (kPayback + static_cast<double>(all_.size())) - kCopyTime;
   if (affordable < 0) return false;
   if (!bytes_) {
     bytes_ = Archive::measure(

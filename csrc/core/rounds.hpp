@@ -47,7 +47,16 @@ class Rounds {
     if (keyed_) return {};
     const double* values = contexts_.hold(begin, end);
     if (sets_ || like_.kind != ContextKind::dense) return {};
-    return {values, end - begin, dense_width(), like_.serial + begin, actions_};
+    const Matrix& from = contexts_.matrix();
+    ContextBlock block{values, end - begin, from.columns, like_.serial + begin, actions_};
+    if (from.column_stride > 0 &&
+        from.row_stride == from.column_stride * static_cast<ptrdiff_t>(from.columns) &&
+        2 * end - begin <= size()) {
+      block.row_bytes = static_cast<size_t>(from.row_stride);
+      block.next = from.data + end * block.row_bytes;
+      if (copy_) block.next_copy = copy_ + end * block.row_bytes;
+    }
+    return block;
   }
   // Best done while they are in the cache.
   void copy_contexts(size_t begin, size_t end) const {

@@ -52,14 +52,52 @@ void dots(StandardBlock<T> block, const T* weights, const uint32_t* slots, size_
   }
 }
 
-void finish(const double* dots, size_t count, double origin, double low, double high, double* out) {
+template <class T>
+void leverages(StandardBlock<T> block, Factors<T> factors, double* out, size_t out_stride) {
+  constexpr size_t kColumns = kTileColumns<T>, kLine = kRowBytes / sizeof(T);
+  for (size_t row = 0; row < block.rows; row += kRowsAtOnce) {
+    Vec<T> totals[kRowsAtOnce] = {};
+    const T* group = factors.columns;
+    for_vectors<T>(factors.size, [&](size_t first, size_t count) __attribute__((noinline)) {
+      const size_t length = (first / kLine + 1) * kLine;
+      Vec<T> products[kRowsAtOnce][kLanes<T>];
+      for (size_t column = 0; column < kLanes<T>; column += kColumns) {
+        const T* columns[kColumns];
+        OCB_UNROLL for (size_t c = 0; c < kColumns; ++c) {
+          columns[c] = group + smaller(column + c, count - 1) * length;
+        }
+        for (size_t own = 0; own < kRowsAtOnce; own += kTileRows) {
+          Vec<T> sums[kTileRows][kColumns];
+          multiply_tile(block.z + (row + own) * block.stride, block.stride, columns,
+                        column < count ? first + kLanes<T> : 0, sums);
+          OCB_UNROLL for (size_t k = 0; k < kTileRows * kColumns; ++k) {
+            products[own + k / kColumns][column + k % kColumns] = sums[k / kColumns][k % kColumns];
+          }
+        }
+      }
+      const auto is_real = lane_numbers<T>() < static_cast<T>(count);
+      for (size_t r = 0; r < kRowsAtOnce; ++r) {
+        Vec<T> parts[kLanes<T>];
+        OCB_UNROLL for (size_t k = 0; k < kLanes<T>; ++k) parts[k] = products[r][k];
+        const Vec<T> projected = is_real ? fold_each<kLanes<T>>(parts, kAdd) : Vec<T>{};
+        totals[r] = fma(projected * projected, load(factors.diagonal + first), totals[r]);
+      }
+      group += kLanes<T> * length;
+    });
+    for (size_t r = 0; r < kRowsAtOnce; ++r) out[(row + r) * out_stride] = fold(totals[r], kAdd)[0];
+  }
+}
+
+void shift_and_clip(const double* values, size_t count, double origin, double low, double high,
+                    double* out) {
   for (size_t at = 0; at < count; at += kLanes<double>) {
-    store(out + at, clip(origin + load(dots + at), splat(low), splat(high)));
+    store(out + at, clip(origin + load(values + at), splat(low), splat(high)));
   }
 }
 
 }  // namespace
 
-const BlockKernels block_kernels = {{dots<float>}, {dots<double>}, finish};
+const BlockKernels block_kernels = {
+    {dots<float>, leverages<float>}, {dots<double>, leverages<double>}, shift_and_clip};
 
 }  // namespace ocb::OCB_PATH

@@ -20,14 +20,16 @@ struct BlockKernelsOf {
   // out[row * out_stride + a] = weights[slots[a]] . z[row]. The rows of `out` are padded.
   void (*dots)(StandardBlock<T> block, const T* weights, const uint32_t* slots, size_t count,
                double* out, size_t out_stride);
+  // out[row * out_stride] = z[row]' inv(Gram) z[row].
+  void (*leverages)(StandardBlock<T> block, Factors<T> factors, double* out, size_t out_stride);
 };
 
 struct BlockKernels {
   BlockKernelsOf<float> narrow;
   BlockKernelsOf<double> wide;
-  // out = clip(origin + dots, low, high). Both are padded.
-  void (*finish)(const double* dots, size_t count, double origin, double low, double high,
-                 double* out);
+  // out = clip(origin + values, low, high). Both are padded, and may be the same.
+  void (*shift_and_clip)(const double* values, size_t count, double origin, double low, double high,
+                         double* out);
 
   template <class T>
   const BlockKernelsOf<T>& of() const {

@@ -208,8 +208,14 @@ class LinearOracle : public Oracle {
   static Shrinkage first_share() { return {0.1, 1000}; }
 
   void own_leverages(const Round& round, double* leverages) {
-    look_at(round.context);
     const uint32_t* slots = slots_.of(*round.actions);
+    if constexpr (std::is_same_v<Model, LeastSquares<T>>) {
+      if (ahead_.holds(round.context) && half_life_ == 0) {
+        std::copy_n(ahead_.leverages(round.context, model_, slots), round.size(), leverages);
+        return;
+      }
+    }
+    look_at(round.context);
     const double most = half_life_ > 0 ? model_.leverage(Slots::kBlank, z_.data()) : HUGE_VAL;
     for (size_t a = 0; a < round.size(); ++a) {
       const double own = model_.leverage(slots[a], z_.data()) * growth(slots_.idle(slots[a]));

@@ -83,12 +83,8 @@ class ThresholdCurve final : public Curve {
     return no_sale_ + sale_.mean(cell) * (line_.at(sale_.places().even[cell]) - no_sale_);
   }
   void add_losses(double share, double* losses) override {
-    const double *chances = sale_.means(), base = share * no_sale_, slope = share * line_.slope;
-    const double start = share * line_.at(0) - base;
-    const std::vector<double>& even = sale_.places().even;
-    for (size_t cell = 0; cell < even.size(); ++cell) {
-      losses[cell] += base + chances[cell] * (start + slope * even[cell]);
-    }
+    const double base = share * no_sale_;
+    sale_.add_along(base, share * line_.at(0) - base, share * line_.slope, losses);
   }
 
   void update(const Round& round, size_t cell, double loss, double weight) override {
@@ -158,11 +154,8 @@ class ValleyCurve final : public Curve {
     return range_.low() + range_.span() * (level_ + shape_.mean(cell));
   }
   void add_losses(double share, double* losses) override {
-    const double* means = shape_.means();
-    const double scale = share * range_.span(), base = share * range_.low() + scale * level_;
-    for (size_t cell = 0; cell < shape_.places().even.size(); ++cell) {
-      losses[cell] += base + scale * means[cell];
-    }
+    const double scale = share * range_.span();
+    shape_.add_along(share * range_.low() + scale * level_, scale, losses);
   }
 
   void update(const Round& round, size_t cell, double loss, double weight) override {

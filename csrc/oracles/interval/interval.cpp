@@ -2,6 +2,7 @@
 // outcome, but has a shape. Exponential weights on their squared errors decide between them.
 #include "oracles/interval/interval.hpp"
 
+#include "kernels/blocks.hpp"
 #include "oracles/interval/curves.hpp"
 #include "oracles/served.hpp"
 #include "support/registry.hpp"
@@ -38,6 +39,8 @@ Places places_of(const IntervalParts& parts, bool reversed) {
     const double warped = ratio > 1 ? std::log1p((ratio - 1) * even) / std::log(ratio) : even;
     places.even.push_back(even), places.warped.push_back(reversed ? 1 - warped : warped);
   }
+  places.rough_even.assign(places.even.begin(), places.even.end());
+  places.rough_warped.assign(places.warped.begin(), places.warped.end());
   return places;
 }
 
@@ -102,9 +105,7 @@ class IntervalOracle : public Oracle {
     for (size_t m = 0; m < members_.size(); ++m) {
       if (share(m) > 0) located(round, m).add_losses(share(m), losses);
     }
-    const double lowest = lowest_, highest = highest_;
-    for (double& loss : std::span(losses, parts_.cells))
-      loss = std::max(std::min(loss, highest), lowest);
+    block_kernels().shift_and_clip(losses, parts_.cells, 0, lowest_, highest_, losses);
   }
 
   bool predict_optimistically(const Round& round, double* plain, double* optimistic) override {
@@ -117,7 +118,7 @@ class IntervalOracle : public Oracle {
     if (members_.size() == 1 || !errors.range().varies()) return true;
     const double error = errors.typical() / std::sqrt(static_cast<double>(errors.outcomes()));
     const double level = array_kernels().least(optimistic, parts_.cells) + kSlack * error;
-    for (double& loss : std::span(optimistic, parts_.cells)) loss = std::max(loss, level);
+    block_kernels().shift_and_clip(optimistic, parts_.cells, 0, level, HUGE_VAL, optimistic);
     return true;
   }
 

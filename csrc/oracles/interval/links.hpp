@@ -6,10 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
 #include <vector>
 
-#include "kernels/weights.hpp"
+#include "kernels/curves.hpp"
 
 namespace ocb {
 
@@ -17,6 +16,7 @@ namespace ocb {
 struct Places {
   std::vector<double> even;
   std::vector<double> warped;  // the scale on which steps fall
+  std::vector<float> rough_even, rough_warped;
 };
 
 template <size_t kCount>
@@ -61,11 +61,12 @@ class SaleLink {
     const double rate = height_ * step * (1 - step);
     return {height_ * step, rate * slope_, {rate * z, step}};
   }
-  void along(const Places& places, double index, double* means) const {
-    const size_t cells = places.warped.size();
-    weight_kernels().exp_weights(places.warped.data(), cells, 0, slope_, means);
-    const double middle = std::exp(-slope_ * index), height = height_;
-    for (double& mean : std::span(means, cells)) mean = height * mean / (mean + middle);
+  // losses += base + the mean times (start + slope * the even place).
+  void add_along(const Places& places, double index, double base, double start, double slope,
+                 double* losses) const {
+    curve_kernels().add_step({index, slope_, base, height_ * start, height_ * slope},
+                             places.rough_even.data(), places.rough_warped.data(),
+                             places.even.size(), losses);
   }
   // The floor keeps one sale that seemed impossible from throwing the fit.
   double variance(double mean, double) const { return mean * (1 - mean) + 0.01 * height_; }
@@ -102,13 +103,12 @@ class ValleyLink {
             -slope * sharpness,
             {-slope * z, 1, open, level, slope * std::abs(z)}};
   }
-  void along(const Places& places, double index, double* means) const {
-    const ValleyLink own = *this;  // which `means` cannot alias
-    for (size_t i = 0; i < places.even.size(); ++i) {
-      const double distance = places.even[i] - index;
-      const double z = std::max(distance * own.above_, -distance * own.below_), square = 1 + z * z;
-      means[i] = own.least_ + own.open_ * (std::sqrt(square) - 1) + own.level_ * (1 - 1 / square);
-    }
+  // losses += base + scale times the mean.
+  void add_along(const Places& places, double index, double base, double scale,
+                 double* losses) const {
+    const ValleyShape shape{index,         below_,        above_, base + scale * least_,
+                            scale * open_, scale * level_};
+    curve_kernels().add_valley(shape, places.rough_even.data(), places.even.size(), losses);
   }
   double variance(double, double squared_error) const { return squared_error + 1e-6; }
 

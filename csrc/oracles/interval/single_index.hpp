@@ -29,11 +29,8 @@ class SingleIndex {
     index_ = std::clamp(index, -kSettings.overhang, 1 + kSettings.overhang);
   }
   double mean(size_t cell) const { return link_.at(places_, cell, index_).mean; }
-  // Of every cell. Valid until the next call.
-  const double* means() {
-    link_.along(places_, index_, room(means_, places_.even.size()));
-    return means_.data();
-  }
+  // The arguments are the link's own.
+  void add_along(auto... arguments) const { link_.add_along(places_, index_, arguments...); }
 
   void update(const Round& round, size_t cell, double outcome, double weight) {
     const auto [mean, by_index, gradient] = link_.at(places_, cell, index_);
@@ -114,7 +111,6 @@ class SingleIndex {
   std::array<double, kCount * kCount> information_{};
   double count_ = 0, squared_error_ = 0.1, recent_information_ = 0, mean_information_ = 0;
   double index_ = 0.5;
-  Aligned<double> means_;
 };
 
 }  // namespace ocb
