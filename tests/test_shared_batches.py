@@ -175,3 +175,20 @@ def test_choosing_while_another_thread_learns_and_forks(rng, set_threads):
         finally:
             stop.set()
     assert [each.result() for each in running] == [None, None]
+
+
+@pytest.mark.parametrize(("events", "oracle"), [(3000, None), (30_000, Ridge()), (110_000, None)])
+def test_estimates_are_the_same_at_any_thread_count(events, oracle, rng, set_threads):
+    """Five folds, two, and two with a pair of models each."""
+    learner, _ = trained("SGD", rng)
+    contexts, played = rng.normal(size=(events, FEATURES)), rng.integers(ACTIONS, size=events)
+    reward = (played < 3) == (contexts[:, 0] > 0)
+    log = ocb.Log(contexts, played, probability=1 / ACTIONS, reward=reward)
+    found = []
+    for count in 1, 3:
+        set_threads(count)
+        found.append(repr(vars(ocb.evaluate(learner, log, oracle=oracle))))
+    assert found[0] == found[1]
+    learner.learn_log(log[events // 2 :])
+    with pytest.raises(ValueError, match="has learned events"):
+        ocb.evaluate(learner, log)

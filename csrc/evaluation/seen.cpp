@@ -5,6 +5,7 @@
 #include <numbers>
 #include <optional>
 #include <utility>
+#include "platform/threads.hpp"
 
 #include "oracles/play_digest.hpp"
 
@@ -19,6 +20,53 @@ uint32_t context_digest(const Round& round) {
   const uint64_t actions = round.actions->has_features() ? round.actions->unordered_digest() : 0;
   return static_cast<uint32_t>(scramble(actions + features_digest(round.context.features)));
 }
+
+// Works out a log's events on all threads, a stretch at a time, and gives them in order.
+class EventReader {
+ public:
+  EventReader(const Bounds& bounds, const Rounds& rounds, const Logged& log)
+      : bounds_(bounds), rounds_(rounds), log_(log), events_(std::min(kStretch, rounds.size())) {}
+
+  size_t stretches() const { return (rounds_.size() + kStretch - 1) / kStretch; }
+
+  template <class Take>
+  void read(size_t first_stretch, size_t end_stretch, Take take) {
+    for (size_t first = first_stretch * kStretch; first < end_stretch * kStretch;
+         first += kStretch) {
+      const size_t rows = std::min(kStretch, rounds_.size() - first);
+      parallel_for((rows + kTask - 1) / kTask, 20.0 * rows, [&](size_t task, size_t) {
+        fill(first + task * kTask, first + std::min((task + 1) * kTask, rows),
+             &events_[task * kTask]);
+      });
+      for (const Overlap::Event& event : std::span(events_).first(rows)) {
+        if (event.probability > 0) take(event);
+      }
+    }
+  }
+
+ private:
+  // In rows. A stretch's events stay in the cache.
+  static constexpr size_t kStretch = 8192, kTask = 512;
+
+  void fill(size_t begin, size_t end, Overlap::Event* events) const {
+    Rounds rounds = rounds_;
+    RowReader index(log_.index), probabilities(log_.probabilities), outcomes(log_.outcomes),
+        weights(log_.weights);
+    for (size_t row = begin; row < end; ++row, ++events) {
+      *events = {};
+      if (*weights[row] == 0) continue;
+      const Round round = rounds[row];
+      const double loss = bounds_.scaled_loss(*outcomes[row], log_.is_reward);
+      *events = {EventDigest::feedback(round, logged_action(round, index, row), loss),
+                 context_digest(round), loss, *probabilities[row]};
+    }
+  }
+
+  Bounds bounds_;
+  const Rounds& rounds_;
+  Logged log_;
+  std::vector<Overlap::Event> events_;
+};
 
 }  // namespace
 
@@ -50,27 +98,41 @@ void SeenEvents::serialize(Archive& archive) {
 Overlap::Overlap(const SeenEvents& seen) : seen_digest_(seen.digest_) {
   for (const auto& [recent, context, feedback] : seen.samples_) {
     on_contexts_[context].feedback = feedback, ++on_contexts_[context].samples;
+    may_have_context_[context >> 16] = may_have_order_[recent >> 48] = true;
     if (recent) ++on_order_[recent].samples, ++stakes_[hash_pair(recent, feedback)];
   }
 }
 
-void Overlap::add(const Round& round, size_t action, double loss, double probability) {
-  const uint32_t feedback = EventDigest::feedback(round, action, loss);
-  if (const auto found = on_contexts_.find(context_digest(round)); found != on_contexts_.end()) {
-    ContextBet& bet = found->second;
+void Overlap::add(const Event& event) {
+  const auto [feedback, context, loss, probability] = event;
+  if (may_have_context_[context >> 16] && on_contexts_.contains(context)) [[unlikely]] {
+    ContextBet& bet = on_contexts_[context];
     ++bet.visits, bet.won = feedback == bet.feedback, bet.loss = loss;
   }
-  if (const auto found = on_order_.find(digest_.recent()); found != on_order_.end()) {
-    ++found->second.visits;
+  const uint64_t recent = digest_.recent();
+  if (may_have_order_[recent >> 48] && on_order_.contains(recent)) [[unlikely]] {
+    OrderBet& bet = on_order_[recent];
+    ++bet.visits;
     // The outcomes that led here were chance too, so even a logger that never explores is known.
-    const auto stake = stakes_.find(hash_pair(digest_.recent(), feedback));
-    if (stake != stakes_.end())
-      found->second.winnings += stake->second / std::min(probability, 0.5);
+    const auto stake = stakes_.find(hash_pair(recent, feedback));
+    if (stake != stakes_.end()) bet.winnings += stake->second / std::min(probability, 0.5);
   }
   digest_.add(feedback, loss);
+}
+
+bool Overlap::needs_counts() const {
+  const auto has_won = [](const auto& entry) {
+    return entry.second.won && entry.second.is_single();
+  };
+  return digest_.total() == seen_digest_.total() || std::ranges::any_of(on_contexts_, has_won);
+}
+
+void Overlap::count(const Event& event) {
   ++events_;
-  if (feedback_counts_.size() < kMostKindsCounted) ++feedback_counts_[feedback];
-  if (loss_counts_.size() < kMostKindsCounted || loss_counts_.contains(loss)) ++loss_counts_[loss];
+  if (feedback_counts_.size() < kMostKindsCounted) ++feedback_counts_[event.feedback];
+  if (loss_counts_.size() < kMostKindsCounted || loss_counts_.contains(event.loss)) {
+    ++loss_counts_[event.loss];
+  }
 }
 
 bool Overlap::is_proven() const {
@@ -98,7 +160,7 @@ double Overlap::log_wealth_on_contexts() const {
   constexpr double kShare = 0.999, kLeastChance = 0.01;
   double wealth = 0;
   for (const auto& [context, bet] : on_contexts_) {
-    if (bet.samples != 1 || bet.visits != 1) continue;
+    if (!bet.is_single()) continue;
     const auto count = loss_counts_.find(bet.loss);
     const double chance = count == loss_counts_.end() ? 0.5 : count->second / events_;
     wealth += std::log(bet.won ? kShare / std::max(chance, kLeastChance) : 1 - kShare);
@@ -124,15 +186,15 @@ void find_overlap(Job& job, const SeenEvents& seen, const Bounds& bounds, Rounds
                   const Logged& log, bool* found) {
   const auto overlap = std::make_shared<std::optional<Overlap>>();
   job.then([=, &seen] { overlap->emplace(seen); });
-  job.then(rounds.size(), [=, &rounds](size_t begin, size_t end) {
-    RowReader index(log.index), probabilities(log.probabilities), outcomes(log.outcomes),
-        weights(log.weights);
-    for (size_t row = begin; row < end; ++row) {
-      if (*weights[row] == 0) continue;
-      const Round round = rounds[row];
-      const double loss = bounds.scaled_loss(*outcomes[row], log.is_reward);
-      (*overlap)->add(round, logged_action(round, index, row), loss, *probabilities[row]);
-    }
+  const auto reader = std::make_shared<EventReader>(bounds, rounds, log);
+  job.then(reader->stretches(), [=](size_t begin, size_t end) {
+    reader->read(begin, end, [&own = **overlap](const Overlap::Event& event) { own.add(event); });
+  });
+  const auto needs_counts = std::make_shared<bool>();
+  job.then([=] { *needs_counts = (*overlap)->needs_counts(); });
+  job.then(reader->stretches(), [=](size_t begin, size_t end) {
+    if (!*needs_counts) return;
+    reader->read(begin, end, [&own = **overlap](const Overlap::Event& event) { own.count(event); });
   });
   job.then([=] { *found = (*overlap)->is_proven(); });
 }

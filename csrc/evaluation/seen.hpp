@@ -6,6 +6,7 @@
 #pragma once
 
 #include <bit>
+#include <bitset>
 #include <unordered_map>
 
 #include "agent/observer.hpp"
@@ -80,7 +81,16 @@ class SeenEvents final : public Observer {
 class Overlap {
  public:
   explicit Overlap(const SeenEvents& seen);
-  void add(const Round& round, size_t action, double loss, double probability);
+
+  // What is needed of an event. Any thread may work that out.
+  struct Event {
+    uint32_t feedback, context;
+    double loss, probability;  // the latter is 0 for an event without weight
+  };
+  void add(const Event& event);
+  // After the last `add`: whether the verdict needs all events to be counted too.
+  bool needs_counts() const;
+  void count(const Event& event);
   bool is_proven() const;
 
  private:
@@ -94,6 +104,8 @@ class Overlap {
     uint64_t samples = 0, visits = 0;
     bool won = false;
     double loss = 0;
+
+    bool is_single() const { return samples == 1 && visits == 1; }
   };
 
   // Finds slices, even where contexts tell nothing.
@@ -106,6 +118,8 @@ class Overlap {
   std::unordered_map<uint64_t, OrderBet> on_order_;
   std::unordered_map<uint64_t, double> stakes_;  // by situation and feedback
   std::unordered_map<uint32_t, ContextBet> on_contexts_;
+  // By their top bits, which spares most events a look-up.
+  std::bitset<1 << 16> may_have_order_, may_have_context_;
   EventDigest digest_, seen_digest_;
   std::unordered_map<uint32_t, double> feedback_counts_;
   std::unordered_map<double, double> loss_counts_;

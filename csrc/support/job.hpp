@@ -20,6 +20,8 @@ class Job {
   }
   // Adds a step to take until it returns true. It may give up the lock, which ends the slice.
   void repeat(std::function<bool()> step) { passes_.push_back({0, {}, std::move(step)}); }
+  // Adds these jobs, to run side by side. They must be independent, and run no host code.
+  void then_together(std::vector<Job*> jobs);
 
   // The host holds this when it calls `advance`.
   void guard_with(ModelLock* lock) { lock_ = lock; }
@@ -35,7 +37,7 @@ class Job {
   }
 
   // Works for about one slice. True once nothing is left.
-  bool advance();
+  bool advance(std::chrono::milliseconds slice = std::chrono::milliseconds{40});
   // The same, then ends the caller's `delay_forks` however the slice ended.
   bool advance_and_allow_forks();
 

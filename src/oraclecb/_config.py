@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 
 
 def set_threads(count: int) -> None:
-    """Let scans over policies and predictors use up to `count` threads. Results never change.
+    """Let batches, estimates and scans use up to `count` threads. Results never change.
 
     The default is ORACLECB_THREADS, or else the cores that this process may use.
     """

@@ -5,6 +5,7 @@ from cython.operator cimport dereference
 from libc.stdint cimport uint64_t
 from libcpp cimport bool as cpp_bool
 from libcpp.memory cimport unique_ptr
+from libcpp.vector cimport vector
 
 from oraclecb._cpp.agent.replayer cimport NativeReplayer
 from oraclecb._cpp.core.decision cimport kWeights
@@ -171,3 +172,23 @@ cdef class Replayer:
         )
         self.learner.run(job, len(self.batch), False)
         return found
+
+
+def learn_together(list replayers not None):
+    """Let each learn every event, side by side. Their learners must be the caller's alone."""
+    cdef vector[Job] jobs = vector[Job](len(replayers))
+    cdef vector[Job*] native_jobs
+    cdef Replayer replayer, last = None
+    cdef size_t rounds = 0
+    for replayer in replayers:
+        # The others run code that may not expect a second thread.
+        if not replayer.learner.built().learner().has_twins():
+            replayer.learn()
+            continue
+        native_jobs.push_back(&jobs[native_jobs.size()])
+        replayer.native.get().learn(dereference(native_jobs.back()))
+        last, rounds = replayer, rounds + len(replayer.batch)
+    cdef Job together
+    if last is not None:
+        together.then_together(native_jobs)
+        last.learner.run(together, rounds)

@@ -18,11 +18,14 @@ def checked_bounds(bounds: Any) -> tuple[float, float]:
     return low, high
 
 
-def mirrored(outcomes: NDArray[Any], bounds: tuple[float, float] | None) -> NDArray[Any]:
+def mirrored(
+    outcomes: NDArray[Any], bounds: tuple[float, float] | None, out: NDArray[Any] | None = None
+) -> NDArray[Any]:
     """Rewards as losses, or losses as rewards."""
     if bounds is None:
-        return -outcomes
-    return np.asarray(np.minimum(bounds[0] + (bounds[1] - outcomes), bounds[1]))
+        return np.asarray(np.negative(outcomes, out=out))
+    turned = np.add(bounds[0], np.subtract(bounds[1], outcomes, out=out), out=out)
+    return np.asarray(np.minimum(turned, bounds[1], out=out))
 
 
 def usual_bounds(outcomes: ArrayLike) -> tuple[float, float]:

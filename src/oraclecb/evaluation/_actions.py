@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,21 @@ class ActionComparison:
     __repr__ = __str__
 
 
+class _Offered(NamedTuple):
+    """The events in which an action was on offer: their weights, and some sums for each block."""
+
+    weight: NDArray[Any]
+    counts: NDArray[np.float64]
+    sums: NDArray[np.float64]
+    squares: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, weight: NDArray[Any], is_offered: NDArray[np.bool_], ends: Any) -> "_Offered":
+        weight = np.multiply(weight, is_offered, dtype=float)
+        columns = is_offered, weight, weight**2
+        return cls(weight, *(np.add.reduceat(each, ends[:-1], dtype=float) for each in columns))
+
+
 def compare_actions(log: Log, *, level: float = 0.95) -> ActionComparison:
     """Each action's value, with intervals that hold together however often you look.
 
@@ -74,19 +89,27 @@ def compare_actions(log: Log, *, level: float = 0.95) -> ActionComparison:
     question = Question.of(log, level, True)
     alone = question.shared_by(len(actions))
     played, codes = factorise(log.action)
-    by_action = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum()[:-1])
+    # Narrow integers are sorted by counting.
+    order = codes.astype(np.min_scalar_type(len(played))).argsort(kind="stable")
+    by_action = np.split(order, np.bincount(codes).cumsum()[:-1])
     plays = dict(zip(played, by_action, strict=True))
     jumps = None if log._has_features() else _jumps(codes, log._answers.probability)
     ends, estimates = _block_ends(len(log), log._batch.width), {}
+    everywhere = _Offered.of(log.weight, np.ones(len(log), bool), ends)
+    is_constant = isinstance(log._batch.actions, _core.Actions) and log.mask is None
     for action in actions:
         rows = plays.get(action, np.arange(0))
         rows = rows[log.weight[rows] > 0]
         if len(rows):
-            check_ratios(_ratios_alone(log, rows, groups))
+            check_ratios(_ratios_alone(log, rows, groups, everywhere))
         if jumps is not None and len(rows) and jumps[rows].mean() <= _MOST_JUMPS:
             moments = _own_plays(log, rows, groups)
         else:
-            moments = _weighted(log, rows, _availability(log, action), ends, groups)
+            offered = everywhere
+            if not is_constant:
+                own = _Offered.of(log.weight, _availability(log, action), ends)
+                offered = own if own.sums.any() else everywhere  # the interval is then the bounds
+            moments = _weighted(log, rows, offered, ends, groups)
         found = estimate({"snips": moments}, alone)
         estimates[action] = replace(found, level=question.level, events=len(log))
     return _ranked(estimates, 1 if question.outcome == "reward" else -1)
@@ -121,11 +144,13 @@ def _jumps(codes: NDArray[np.intp], probability: NDArray[Any]) -> NDArray[np.boo
     return np.append(False, np.where(codes[1:] == codes[:-1], moved, now > _JUMP * (1 - before)))
 
 
-def _ratios_alone(log: Log, rows: NDArray[np.intp], groups: Membership | None) -> Moments:
+def _ratios_alone(
+    log: Log, rows: NDArray[np.intp], groups: Membership | None, everywhere: _Offered
+) -> Moments:
     """Enough of the moments of always playing the action to check its probabilities."""
     weight, probability = log.weight[rows], log._answers.probability[rows]
     moments = moments_of_terms(1, probability, 0, 0, weight, groups and groups.take(rows))
-    return replace(moments, weight=float(log.weight.sum()))
+    return replace(moments, weight=float(everywhere.sums.sum()))
 
 
 def _own_plays(log: Log, rows: NDArray[np.intp], groups: Membership | None) -> Moments:
@@ -145,33 +170,42 @@ def _block_ends(rows: int, actions: int) -> NDArray[np.intp]:
 def _weighted(
     log: Log,
     rows: NDArray[np.intp],
-    offered: NDArray[np.bool_],
+    offered: _Offered,
     ends: NDArray[np.intp],
     groups: Membership | None,
 ) -> Moments:
     """An event's weight depends on earlier events alone, so it favours no kind of context."""
-    if not (log.weight * offered).any():
-        offered = np.ones(len(log), bool)  # the interval is then the bounds
-    chosen = np.zeros(len(log))
-    chosen[rows] = 1
-    ratios = chosen / log._answers.probability
-    counts, sums, squares = (
-        np.add.reduceat(column, ends[:-1], dtype=float) for column in (offered, ratios, ratios**2)
-    )
+    ratios, block = 1 / log._answers.probability[rows], np.searchsorted(ends, rows, "right") - 1
+    counts = offered.counts
+    sums, squares = (np.bincount(block, column, len(counts)) for column in (ratios, ratios**2))
     # Ratios that fall short of their mean, 1, show contexts where the action is too rare to appear.
     lacking = np.maximum(counts - sums - 2 * np.sqrt(squares), 0)
     variance = np.maximum((squares + lacking * counts) / np.maximum(counts, 1), 1)
     variance[counts == 0] = log._batch.width
-    expected = np.repeat(np.append(log._batch.width, variance[:-1]), np.diff(ends))
+    expected = np.append(log._batch.width, variance[:-1])
     # A ratio far above those of the stretch before is cut down, and what is cut is unsupported.
-    ratios = np.minimum(ratios, expected * np.sqrt(np.arange(len(log)) / _TRUNCATION + 4))
-    # An event of another action has no residual; one that was seen leaves the extremes alone.
-    outcome = log._answers.outcome
-    residual = np.where(chosen, outcome, outcome[rows[0] if len(rows) else 0])
-    weight = log.weight * offered / expected
-    moments = moments_of_terms(ratios, 1, residual, 0, weight, groups)
+    ratios = np.minimum(ratios, expected[block] * np.sqrt(rows / _TRUNCATION + 4))
+    weight, outcome = offered.weight[rows] / expected[block], log._answers.outcome
+    if len(rows):
+        moments = moments_of_terms(ratios, 1, outcome[rows], 0, weight, None)
+    else:
+        moments = moments_of_terms(0, 1, outcome[:1], 0, np.zeros(1), None)
+    by_group = None
+    if groups is not None:
+        each = np.zeros(len(log))
+        each[rows] = ratios
+        weight = offered.weight / np.repeat(expected, np.diff(ends))
+        by_group = groups.sums(weight, each, each * outcome)
+    # The events of other actions add nothing but their weights.
     return replace(
-        moments, largest_inverse=moments.largest_ratio, largest_share=1, largest_unplayed=0
+        moments,
+        weight=float((offered.sums / expected).sum()),
+        weight_squared=float((offered.squares / expected**2).sum()),
+        events=len(log),
+        groups=by_group,
+        largest_inverse=moments.largest_ratio,
+        largest_share=1,
+        largest_unplayed=0,
     )
 
 

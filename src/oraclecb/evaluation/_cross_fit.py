@@ -11,6 +11,7 @@ from oraclecb import _core
 from oraclecb._progress import progress_bar
 from oraclecb.data.bounds import mirrored
 from oraclecb.data.log import Log
+from oraclecb.data.ranking_log import RankingLog
 from oraclecb.evaluation._groups import Membership
 from oraclecb.learners.squarecb import SquareCB
 from oraclecb.oracles import SGD, BoostedTrees, Ridge
@@ -48,9 +49,12 @@ def pieces(
     count = 0 if folds is None else int(folds.max()) + 1
     with progress_bar("evaluating", rows * (1 + modelled), progress) as advance:
         models = []
-        for fold in range(count):
-            models.append(_model(log, _others(folds, fold), oracle, is_plain))
-            advance(rows * (fold + 1) // count - rows * fold // count)
+        # As many at a time as there are threads for, since each needs a copy of its events.
+        at_once = count if rows <= _MANY_EVENTS else _core.threads()
+        for first in range(0, count, at_once or 1):
+            others = [_others(folds, fold) for fold in range(first, min(first + at_once, count))]
+            models += _models(log, others, oracle, is_plain)
+            advance(rows * len(models) // count - rows * first // count)
         for start in range(0, rows, step):
             at = slice(start, min(start + step, rows))
             part = log if rows <= step else log[at]
@@ -79,23 +83,43 @@ def _others(folds: Any, fold: int) -> NDArray[np.intp]:
     return np.roll(rows, -int(np.searchsorted(rows, np.argmax(folds == fold))))
 
 
-def _model(log: Log, rows: NDArray[np.intp], oracle: Any, is_plain: bool) -> SquareCB:
-    def fitted(oracle: Any, rows: NDArray[np.intp]) -> SquareCB:
-        model = SquareCB(
-            getattr(log._batch.actions, "interval", None), oracle, 0, bounds=log.bounds
-        )
-        log[rows]._teach(model)
-        return model
+def _models(
+    log: Log, others: list[NDArray[np.intp]], oracle: Any, is_plain: bool
+) -> list[SquareCB]:
+    """One for each array of rows."""
+    plans = [_plan(log, rows, oracle, is_plain) for rows in others]
+    lessons = [(model, log[rows]) for fits, _ in plans for model, rows in fits]
+    if isinstance(log, RankingLog):
+        for model, part in lessons:
+            part._teach(model)
+    else:
+        _core.learn_together([part._player(model) for model, part in lessons])
+    return [_better([model for model, _ in fits], log, trial) for fits, trial in plans]
+
+
+def _plan(
+    log: Log, rows: NDArray[np.intp], oracle: Any, is_plain: bool
+) -> tuple[list[tuple[SquareCB, NDArray[np.intp]]], NDArray[np.intp]]:
+    """Untrained models with the rows for each to learn, and the rows on which to compare them."""
+
+    def over(oracle: Any) -> SquareCB:
+        return SquareCB(getattr(log._batch.actions, "interval", None), oracle, 0, bounds=log.bounds)
 
     count = max(_SAMPLE, _SAMPLE_BY_ACTION * log._batch.width)
     if oracle is not None or len(log) <= _LARGE_LOG or len(rows) < count + _TRIAL:
-        return fitted(Ridge() if is_plain else copy.deepcopy(oracle), rows)
+        return [(over(Ridge() if is_plain else copy.deepcopy(oracle)), rows)], rows[:0]
     picks = np.random.default_rng(0).choice(len(rows), min(3 * count, len(rows)), replace=False)
     if is_plain:
-        return fitted(Ridge(), rows[np.sort(picks)])
-    trial, picks = log[rows[picks[:_TRIAL]]]._simplified(), picks[_TRIAL:]
-    linear = fitted(SGD(), rows[np.sort(picks)])
-    trees = fitted(BoostedTrees(), rows[np.sort(picks[:count])])
+        return [(over(Ridge()), rows[np.sort(picks)])], rows[:0]
+    trial, picks = rows[picks[:_TRIAL]], picks[_TRIAL:]
+    linear, trees = rows[np.sort(picks)], rows[np.sort(picks[:count])]
+    return [(over(SGD()), linear), (over(BoostedTrees()), trees)], trial
+
+
+def _better(models: list[SquareCB], log: Log, rows: NDArray[np.intp]) -> SquareCB:
+    if len(models) == 1:
+        return models[0]
+    (linear, trees), trial = models, log[rows]._simplified()
     return trees if _error(trees, trial) < _WORTH_TREES * _error(linear, trial) else linear
 
 
@@ -105,11 +129,17 @@ def _error(model: SquareCB, log: Log) -> float:
 
 
 def _predicted(log: Log, folds: NDArray[Any], models: list[SquareCB]) -> NDArray[np.float64]:
-    losses = np.empty((len(log), log._batch.width))
+    def outcomes(model: SquareCB, rows: Any) -> NDArray[np.float64]:
+        losses = model._expected_losses(log._batch.take(rows))
+        return losses if log.reward is None else mirrored(losses, log.bounds, out=losses)
+
+    if folds.min() == folds.max():
+        return outcomes(models[int(folds[0])], slice(None))
+    predicted = np.empty((len(log), log._batch.width))
     for fold, model in enumerate(models):
         rows: Any = np.flatnonzero(folds == fold)
         if len(rows):
             if rows[-1] - rows[0] == len(rows) - 1:
                 rows = slice(rows[0], rows[-1] + 1)  # which copies no contexts
-            losses[rows] = model._expected_losses(log._batch.take(rows))
-    return losses if log.reward is None else mirrored(losses, log.bounds)
+            predicted[rows] = outcomes(model, rows)
+    return predicted
