@@ -62,7 +62,8 @@ std::string_view ArrowColumn::Node::text(size_t at) const {
   return {static_cast<const char*>(array->buffers[2]) + start(at), start(at + 1) - start(at)};
 }
 
-void ArrowColumn::Node::add(size_t at, uint64_t key, uint64_t tag_key, KeyedRows& rows) const {
+[[gnu::noinline]] void ArrowColumn::Node::add(size_t at, uint64_t key, uint64_t tag_key,
+                                              KeyedRows& rows) const {
   if (is_null(at)) return;
   if (rows.open_size() >= kMostNamedFeatures) {
     refuse("passes the limit of ", kMostNamedFeatures, " features");
@@ -107,6 +108,15 @@ void ArrowColumn::Node::add(size_t at, uint64_t key, uint64_t tag_key, KeyedRows
         pairs.children[1].add(pair, own, own, rows);
       }
   }
+}
+
+// Plain text is most cells of most tables, and is spared the general way.
+[[gnu::flatten]] void ArrowColumn::add_cell(size_t row, KeyedRows& rows) const {
+  if (root_.type != Type::text || root_.is_null(row) || rows.open_size() >= kMostNamedFeatures) {
+    return root_.add(row, key_, key_, rows);
+  }
+  const auto [key, value] = text_feature(key_, key_, root_.text(row));
+  rows.add(key, value);
 }
 
 ArrowColumn::ArrowColumn(const ArrowSchema& schema, const ArrowArray& array, uint64_t key)

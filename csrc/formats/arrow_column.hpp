@@ -34,7 +34,7 @@ class ArrowColumn {
 
   // Adds one cell's features to the open row.
   void add(size_t row, KeyedRows& rows) const {
-    if (categories_.empty()) return root_.add(row, key_, key_, rows);
+    if (categories_.empty()) return add_cell(row, rows);
     if (root_.is_null(row)) return;
     const auto [key, value] = categories_[root_.item<int32_t>(1, row)];
     rows.add(key, value);
@@ -69,6 +69,8 @@ class ArrowColumn {
     uint64_t name_hash;
     std::vector<Node> children;
   };
+
+  void add_cell(size_t row, KeyedRows& rows) const;
 
   Node root_;
   uint64_t key_;

@@ -155,3 +155,11 @@ def test_a_blank_line_in_a_lone_column_cannot_shift_the_answers(shell, write_csv
     shell("train", write_csv("log.csv", x=[1, 2], action=[0, 1], loss=[0, 1]), "-o", "one.ocb")
     Path("rows.csv").write_text("x\n1\n\n3\n4\n")
     assert "line 3" in shell.refusal("predict", "one.ocb", "rows.csv")
+
+
+def test_probabilities_are_written_as_python_writes_them(rng):
+    edges = [0, 1, 0.5, 1e-4, np.nextafter(1e-4, 0), 1e-5, 5e-324, 1e-100, 1 - 2**-53]
+    rows = np.array([*edges, *rng.random(300), *10 ** rng.uniform(-30, 0, 300)]).reshape(-1, 3)
+    sizes = rng.integers(1, 4, len(rows)).tolist()
+    expected = [repr(row[:size])[1:-1] for row, size in zip(rows.tolist(), sizes, strict=True)]
+    assert ocb._core.probability_texts(rows, sizes) == expected

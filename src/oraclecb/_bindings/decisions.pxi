@@ -7,7 +7,7 @@ from libc.stdint cimport uint64_t
 
 from oraclecb._cpp.core.decision cimport DecisionArrays, NativeDecision
 from oraclecb._cpp.core.round cimport ContextKind, Round
-from oraclecb._cpp.formats.json_writer cimport json_list
+from oraclecb._cpp.formats.json_writer cimport json_list, listed_shares
 
 import numpy as np
 
@@ -317,3 +317,16 @@ cdef class Decisions:
     def __reduce__(self):
         fields = self.index, self.probabilities, self.notes, self.id
         return Decisions, (self._batch, *fields, self.signature, self._sequence, self.values)
+
+
+def probability_texts(probabilities, sizes=None):
+    """For each row, `repr` of its numbers or of the first few, without the brackets."""
+    cdef cnp.ndarray rows = np.ascontiguousarray(np.clip(probabilities, 0, 1), np.float64)
+    cdef Py_ssize_t row, count, width
+    count, width = np.shape(rows)
+    return [
+        listed_shares(
+            doubles(rows) + row * width, width if sizes is None else min(<size_t>sizes[row], width)
+        ).decode()
+        for row in range(count)
+    ]

@@ -5,9 +5,11 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from cython.operator cimport dereference
 from libc.stdint cimport uint64_t
 from libcpp.memory cimport shared_ptr
+from libcpp.string_view cimport string_view
 from libcpp.vector cimport vector
 
 from oraclecb._cpp.formats.arrow_column cimport ArrowArray, ArrowColumn, ArrowSchema
+from oraclecb._cpp.formats.padded_cells cimport native_has_padded_cells
 
 import numpy as np
 
@@ -75,3 +77,8 @@ def encode_table(table, str name, bint copy):
         len(table),
     )
     return encoded
+
+
+def has_padded_cells(bytes text not None, str delimiter not None):
+    """Whether a cell may start as 007 or 0x1F do, which Arrow would take for integers."""
+    return native_has_padded_cells(string_view(<const char*>text, len(text)), ord(delimiter))

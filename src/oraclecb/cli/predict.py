@@ -186,22 +186,27 @@ def _offered(batch: _core.Batch) -> list[Sequence[int | str]]:
     return [ids[which] for which in actions.which.tolist()]
 
 
+def _chances(index: list[int], probabilities: NDArray[np.float64]) -> list[str]:
+    return _core.probability_texts(probabilities[np.arange(len(index)), index, None])
+
+
 def _csv_text(choices: _Choices) -> str:
     offered, index, probabilities = choices
-    chances = probabilities[np.arange(len(index)), index].tolist()
-    rows = zip(offered, index, chances, strict=True)
-    return "".join([f"{_cell(ids[at])},{chance!r}\n" for ids, at, chance in rows])
+    rows = zip(offered, index, _chances(index, probabilities), strict=True)
+    return "".join([f"{_cell(ids[at])},{chance}\n" for ids, at, chance in rows])
 
 
 def _json_text(choices: _Choices) -> str:
     offered, index, probabilities = choices
     latest, texts, listed, lines = None, [], "", []
-    for ids, at, row in zip(offered, index, probabilities.tolist(), strict=True):
+    chances = _chances(index, probabilities)
+    rows = _core.probability_texts(probabilities, [*map(len, offered)])
+    for ids, at, chance, row in zip(offered, index, chances, rows, strict=True):
         if ids is not latest:
             latest, texts = ids, [*map(json.dumps, ids)]
             listed = ", ".join(texts)
-        chosen = f'"action": {texts[at]}, "probability": {row[at]!r}'
-        lines.append(f'{{{chosen}, "actions": [{listed}], "probabilities": {row[: len(ids)]}}}\n')
+        chosen = f'"action": {texts[at]}, "probability": {chance}'
+        lines.append(f'{{{chosen}, "actions": [{listed}], "probabilities": [{row}]}}\n')
     return "".join(lines)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from oraclecb import _core
 from oraclecb.data.columns import to_numpy
 from oraclecb.data.contexts import FeatureTable
 from oraclecb.readers import _cell_types as cell
@@ -172,7 +173,9 @@ class CsvTable(TableFile):
             # An id that is a date stays text.
             if kind is not None and (use != "id" or kind == pa.int64()):
                 types[name] = kind
-        if pa.int64() in types.values() and _has_padded_cells(block.data, self._layout.delimiter):
+        if pa.int64() in types.values() and _core.has_padded_cells(
+            block.data, self._layout.delimiter
+        ):
             return {name: kind for name, kind in types.items() if kind != pa.int64()}
         return types
 
@@ -251,15 +254,6 @@ def _count_lines(data: bytes) -> int:
         letters = np.frombuffer(data, np.uint8)
         lines += int(np.count_nonzero((letters[:-1] == ord("\r")) & (letters[1:] != ord("\n"))))
     return lines
-
-
-def _has_padded_cells(data: bytes, delimiter: str) -> bool:
-    """Whether one may start as 007 or 0x1F do, which Arrow would take for integers."""
-    letters = np.frombuffer(b"\n" + data, np.uint8)
-    is_delimiter = letters == ord(delimiter)
-    # Line breaks, spaces and the quote come before all other letters.
-    found = ((letters[:-2] <= ord('"')) | is_delimiter[:-2]) & (letters[1:-1] == ord("0"))
-    return bool((found & (letters[2:] >= ord("0")) & ~is_delimiter[2:]).any())
 
 
 def _has_long_integers(cells: Any) -> bool:
