@@ -37,6 +37,8 @@ def run(script: str, options: list[str], simd: str | None) -> str:
     runner = ["-m", "pytest", "-q", "--benchmark-quiet"] if script.startswith("test_") else []
     command = [sys.executable, *runner, str(recorded.BENCH / script), *options]
     environment = os.environ | ({"ORACLECB_SIMD": simd} if simd else {})
+    if simd == "avx2":
+        environment["OPENBLAS_CORETYPE"] = "Haswell"  # holds NumPy to the same instructions
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
     print(done.stdout)
     if done.returncode:
