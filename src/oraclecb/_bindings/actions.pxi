@@ -159,8 +159,7 @@ cdef class Actions:
         """The positions in an order that does not depend on the one given."""
         with cython.critical_section(self):
             if self.order is None:
-                keys = array_of(self.keys.data(), cnp.NPY_UINT64, self.keys.size())
-                self.order = frozen(np.argsort(keys, kind="stable"))
+                self.order = order_of(self.keys)
             return self.order
 
     def given(self):
@@ -211,7 +210,7 @@ cdef class Actions:
             return positions
         with cython.critical_section(self):
             if self.id_array is None:
-                self.id_array = np.array(self.ids, dtype=dtype_of(self.ids))
+                self.id_array = array_of_ids(self.ids)
             ids = self.id_array
         return ids[positions]
 
@@ -227,11 +226,15 @@ cdef class Actions:
             return self.shown
 
 
-cdef dtype_of(tuple ids):
+cdef cnp.ndarray order_of(const vector[uint64_t]& keys):
+    return frozen(np.argsort(array_of(keys.data(), cnp.NPY_UINT64, keys.size()), kind="stable"))
+
+
+cdef cnp.ndarray array_of_ids(tuple ids):
     if all([is_integer(action) for action in ids]):
-        return np.int64
+        return np.array(ids, np.int64)
     exact = all([not isinstance(action, str) and float(action) == action for action in ids])
-    return np.float64 if exact else object
+    return np.array(ids, np.float64 if exact else object)
 
 
 cdef inline bint same_value(first, second) except -1:

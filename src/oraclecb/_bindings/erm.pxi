@@ -45,10 +45,11 @@ cdef class NativeErm(Erm):
 
     def act(self, Policy handle, contexts, mask):
         """The position of a policy's action in each context."""
+        if not self.native.get().holds(handle):
+            raise ValueError(f"there is no policy {handle}")
         with cython.critical_section(self):  # the oracle has scratch space
-            if not self.native.get().holds(handle):
-                raise ValueError(f"there is no policy {handle}")
-            return actions_of(self.native.get(), [handle], contexts, mask)[0].astype(np.int64)
+            actions = actions_of(self.native.get(), [handle], contexts, mask)
+        return actions[0].astype(np.int64)
 
     def describe(self, Policy handle):
         return self.native.get().describe(handle)
