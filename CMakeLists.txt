@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21...4.0)
-if(CMAKE_HOST_WIN32)
+if(CMAKE_HOST_WIN32 OR CMAKE_SYSTEM_NAME STREQUAL "Windows")
   include(cmake/windows.cmake)
 endif()
 project(oraclecb LANGUAGES CXX)
@@ -34,7 +34,8 @@ target_compile_options(engine PRIVATE ${warnings})
 cython_transpile(src/oraclecb/_core.pyx LANGUAGE CXX OUTPUT_VARIABLE bindings
                  CYTHON_ARGS --fast-fail -I ${PROJECT_SOURCE_DIR}/src)
 python_add_library(_core MODULE "${bindings}" WITH_SOABI)
-target_compile_definitions(_core PRIVATE NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION)
+target_compile_definitions(_core PRIVATE NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION
+                                         ${extra_python_definitions})
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(_core PRIVATE engine Python::NumPy Threads::Threads)
 
@@ -45,7 +46,7 @@ if(for_x86)
   list(APPEND paths avx2 avx512)
   set(avx2_flags -mavx2 -mfma -mbmi2 -mpopcnt)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl
-                   -mprefer-vector-width=512)
+                   -mprefer-vector-width=512 ${extra_avx512_flags})
 endif()
 foreach(path IN LISTS paths)
   add_library(kernels_${path} OBJECT ${kernel_sources})
@@ -55,10 +56,13 @@ foreach(path IN LISTS paths)
   list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${path}>)
 endforeach()
 
-add_custom_command(
-  TARGET _core PRE_LINK
-  COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/csrc/kernels/check_exports.py ${CMAKE_NM}
-          ${kernel_objects}
-  COMMAND_EXPAND_LISTS VERBATIM)
+# A Windows machine may have no nm.
+if(CMAKE_NM)
+  add_custom_command(
+    TARGET _core PRE_LINK
+    COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/csrc/kernels/check_exports.py ${CMAKE_NM}
+            ${kernel_objects}
+    COMMAND_EXPAND_LISTS VERBATIM)
+endif()
 
 install(TARGETS _core DESTINATION oraclecb)
