@@ -1,7 +1,6 @@
 """Caps on this process, which turn a huge allocation or a hang into a failure. Linux only."""
 
 import contextlib
-import resource
 import signal
 import sys
 from pathlib import Path
@@ -16,6 +15,8 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="caps the address 
 @contextlib.contextmanager
 def capped(megabytes, seconds):
     """More address space than this raises MemoryError, and more CPU time kills the process."""
+    import resource  # Windows has none
+
     before = resource.getrlimit(resource.RLIMIT_AS)
     if not SANITIZED:
         in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()

@@ -46,6 +46,8 @@ def output_of(*arguments, **options):
 
 
 def in_a_fork(work):
+    if not hasattr(os, "fork"):
+        pytest.skip("needs fork")
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
     child = context.Process(target=lambda: writer.send(work()))

@@ -132,6 +132,7 @@ def test_a_function_among_the_settings_is_named(path):
         ocb.SquareCB(2, gamma=lambda number: 1.0).save(path)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs modes, and the right to make links")
 def test_saving_keeps_permissions_and_links(path):
     link = path.with_name("latest")
     link.symlink_to(path)
@@ -149,6 +150,7 @@ def test_bad_paths_are_named(bandit, tmp_path):
                 call(bad)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_child_forked_during_the_first_save_can_save(path):
     script = """if True:
         import os, signal, sys, threading, time, oraclecb

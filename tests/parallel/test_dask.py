@@ -1,7 +1,6 @@
 """What only a cluster does: futures, delayed objects, shared inputs and lost workers."""
 
 import os
-import signal
 from functools import partial
 
 import pytest
@@ -65,7 +64,7 @@ def after_one_death(marker, work, *arguments):
         marker.touch(exist_ok=False)
     except FileExistsError:
         return work(*arguments)
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), 9)
 
 
 def test_a_grid_survives_a_killed_worker(client, tmp_path):

@@ -1,5 +1,4 @@
 import contextlib
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -55,9 +54,9 @@ def test_kills_at_random_moments_lose_and_repeat_nothing(tmp_path, rng):
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as service:
             lines.append(service.stdout.readline())
             time.sleep(rng.uniform(0.02, 0.08))
+            assert service.poll() is None
             service.kill()
             lines += service.stdout.readlines()
-        assert service.returncode == -signal.SIGKILL
     serials = {int(line.split()[1]): int(line.split()[2]) for line in lines}
     reported = {int(line.split()[1]) for line in lines if line.startswith("reported")}
 

@@ -1,12 +1,17 @@
 """A package of someone else's, which the tests build against oraclecb."""
 
+import sys
+
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 import oraclecb
 
-common = {"include_dirs": [oraclecb.get_include()], "extra_compile_args": ["-O0", "-g0"]}
-strict = ["-O0", "-std=c99", "-Wall", "-Werror"]
+if sys.platform == "win32":
+    quick, strict = ["/Od"], ["/Od", "/W3"]
+else:
+    quick, strict = ["-O0", "-g0"], ["-O0", "-std=c99", "-Wall", "-Werror"]
+common = {"include_dirs": [oraclecb.get_include()], "extra_compile_args": quick}
 setup(
     name="caller",
     ext_modules=[

@@ -1,0 +1,1 @@
+"""What must hold on every operating system, processor and build of Python."""
