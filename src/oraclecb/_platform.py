@@ -30,7 +30,8 @@ if sys.platform == "win32":
 
     def flush(path: Path) -> None:
         """Put a file on the disk. Raises OSError for a folder."""
-        _flush(path, os.O_RDWR)
+        # Opening it as text would cut off a last byte of 0x1a, as a mark of its end.
+        _flush(path, os.O_RDWR | os.O_BINARY)
 
     def when_free(call: Callable[[], T]) -> T:
         """Windows neither replaces a file that is open, nor opens one that is being replaced."""

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import oraclecb as ocb
+from oraclecb._files import replacing
 from oraclecb.cli import main
 from tests.helpers import PATIENCE, refused
 
@@ -75,6 +76,13 @@ def test_a_path_that_leaves_no_room_for_a_draft(tmp_path, log):
     path = tmp_path / ("m" * (258 - len(str(tmp_path))))
     trained(log).save(path)
     assert ocb.load(path).rounds == 200
+
+
+def test_a_file_is_written_byte_for_byte(tmp_path):
+    content = b"\n\r\n\x1a\x00\x1a"
+    with replacing(tmp_path / "file") as draft:
+        draft.write_bytes(content)
+    assert (tmp_path / "file").read_bytes() == content
 
 
 def test_a_save_outlasts_a_reader(tmp_path, log):
