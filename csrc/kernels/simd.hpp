@@ -355,6 +355,8 @@ OCB_INLINE Vec<int32_t> paired_products(Vec<int16_t> a, Vec<int16_t> b) {
   using Lanes = Vec<long long>;
   return reinterpret_cast<Vec<int32_t>>(
       OCB_X86(madd_epi16)(reinterpret_cast<Lanes>(a), reinterpret_cast<Lanes>(b)));
+#elif defined(__aarch64__)
+  return vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
 #else
   const auto even = [](auto pairs) {
     return reinterpret_cast<Vec<int32_t>>(reinterpret_cast<U32>(pairs) << 16) >> 16;
