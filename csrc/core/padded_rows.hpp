@@ -53,10 +53,11 @@ class PaddedRows {
   void dots(const uint32_t* slots, size_t count, const T* z, T* out) const {
     linear_kernels().of<T>().dots(cells_.data(), stride_, slots, count, z, out);
   }
-  void predict(const uint32_t* slots, size_t count, const T* z, double origin, double low,
-               double high, double* out) const {
-    linear_kernels().of<T>().predict(cells_.data(), stride_, slots, count, z, origin, low, high,
-                                     out);
+  // `z` is 0 past `size`.
+  void predict(const uint32_t* slots, size_t count, const T* z, size_t size, double origin,
+               double low, double high, double* out) const {
+    linear_kernels().of<T>().predict(cells_.data(), stride_, slots, count, z, size, origin, low,
+                                     high, out);
   }
 
   // The owner knows how many rows, of how many features, to expect, and what pads them.

@@ -32,8 +32,10 @@ void standardize(const double* x, size_t width, const ColumnMoments* moments, si
     return load(x + i);
   };
   for (; at + kLanes<T> <= width; at += kLanes<T>) fill(at, read_whole);
-  for (; at < stride; at += kLanes<T>) {
-    fill(at, [&](size_t i) { return i < width ? load_first(x + i, width - i) : F64{}; });
+  if (at == stride) return;
+  fill(at, [&](size_t i) { return i < width ? load_first(x + i, width - i) : F64{}; });
+  OCB_UNROLL for (size_t spare = 1; spare < kLine<T> / kLanes<T>; ++spare) {
+    if (at + spare * kLanes<T> < stride) store(to + at + spare * kLanes<T>, Vec<T>{});
   }
 }
 
@@ -94,11 +96,11 @@ OCB_INLINE Vec<T> dot_rows(Row row, size_t count, const T* z, size_t length) {
 
 template <class T>
 void predict(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z,
-             double origin, double low, double high, double* out) {
+             size_t size, double origin, double low, double high, double* out) {
   const auto finish = [&](F64 dots) { return clip(origin + dots, splat(low), splat(high)); };
   for_vectors<T>(count, [&](size_t at, size_t lanes) __attribute__((always_inline)) {
     const auto row = [&](size_t r) { return rows + slots[at + r] * stride; };
-    const Vec<T> dots = dot_rows(row, lanes, z, stride);
+    const Vec<T> dots = dot_rows(row, lanes, z, size);
     if constexpr (sizeof(T) == sizeof(float)) {
       store(out + at, finish(widen_half<0>(dots)));
       store(out + at + kLanes<double>, finish(widen_half<1>(dots)));
@@ -117,12 +119,18 @@ void dots(const T* rows, size_t stride, const uint32_t* slots, size_t count, con
   });
 }
 
+// Of column j of U, with its padding.
+template <class T>
+OCB_INLINE constexpr size_t column_length(size_t j) {
+  return (j / kLine<T> + 1) * kLine<T>;
+}
+
 // Calls `step(first, count, columns, length)` for each vector's worth of the columns of U.
 template <class T, class Step>
 OCB_INLINE void for_column_groups(Factors<T> factors, Step step) {
   T* columns = factors.columns;
   for_vectors<T>(factors.size, [&](size_t first, size_t count) __attribute__((always_inline)) {
-    const size_t length = (first / kLine<T> + 1) * kLine<T>;
+    const size_t length = column_length<T>(first);
     step(first, count, columns, length);
     columns += kLanes<T> * length;
   });
@@ -147,70 +155,163 @@ double leverage(Factors<T> factors, const T* z) {
   return fold(sum, kAdd)[0];
 }
 
-template <class T>
-struct Spreads {
-  Vec<T> variance;  // 1 + weight * leverage, in every lane
-  Vec<T> leverage;  // in parts, to be summed
+// Bierman's update takes in the columns of U in order. Each gains `correction` times the gain so
+// far, and adds `spread` times its old self to the gain, which ends as weight * inv(Gram) z.
+// This finds those two numbers for kCount columns at a time.
+template <class T, size_t kCount>
+struct Sweep {
+  using Lanes = Vec<T, kCount>;
+
+  // `projected` is the columns' part of U' z.
+  OCB_INLINE void take(Lanes projected, T* diagonals, T* corrections, T* spreads) {
+    Lanes diagonal;
+    __builtin_memcpy(&diagonal, diagonals, sizeof diagonal);
+    const Lanes spread = weight * diagonal * projected, added = running_sum(spread * projected);
+    const Lanes after = variance + added;
+    const Lanes before = shuffle(variance, after, [](size_t i) { return kCount + i - 1; });
+    const Lanes shrunk = diagonal * (before / after), correction = -projected / before;
+    __builtin_memcpy(diagonals, &shrunk, sizeof shrunk);
+    __builtin_memcpy(corrections, &correction, sizeof correction);
+    __builtin_memcpy(spreads, &spread, sizeof spread);
+    variance += last_lane(added), leverage += projected * projected * diagonal;
+  }
+
+  T weight;
+  Lanes variance = 1 - Lanes{};  // runs up to 1 + weight * leverage
+  Lanes leverage = {};           // in parts
 };
 
-// Bierman's update, which leaves weight * inv(Gram) z in `gain`. Each group of columns is read and
-// then rewritten while it is still in the first-level cache.
 template <class T>
-OCB_INLINE Spreads<T> update_factors(Factors<T> factors, const T* z, double weight, T* gain) {
-  // `variance` runs from 1 to 1 + weight * z' inv(Gram) z as the columns are taken in.
-  Vec<T> variance = splat<T>(1), leverage{};
-  for_column_groups(factors, [&](size_t first, size_t count, T* columns,
-                                 size_t length) __attribute__((always_inline)) {
-    const Vec<T> projected = project(z, first, count, columns, length);
-    const Vec<T> diagonal = load(factors.diagonal + first);
-    const Vec<T> spread = static_cast<T>(weight) * diagonal * projected;
-    const Vec<T> added = running_sum(spread * projected);
-    const Vec<T> after = variance + added;
-    const Vec<T> before = shuffle(variance, after, [](size_t i) { return kLanes<T> + i - 1; });
-    alignas(kRowBytes) T correction[kLanes<T>], scaled[kLanes<T>];
-    store(factors.diagonal + first, diagonal * (before / after));
-    store(correction, -projected / before);
-    store(scaled, spread);
-    asm("" : "+m"(correction), "+m"(scaled));  // a broadcast from memory is cheaper than a shuffle
-    store(gain + first, Vec<T>{});
-    variance += last_lane(added);
-    leverage = fma(projected * projected, diagonal, leverage);
+struct Swept {
+  T variance, leverage;
+};
 
-    const T* upcoming = columns + kLanes<T> * length;
-    for (size_t at = 0; at <= first; at += kLanes<T>, upcoming += kLanes<T> * kLanes<T>) {
-      Vec<T> partial = load(gain + at);
-      OCB_UNROLL for (size_t j = 0; j < kLanes<T>; ++j) {
-        if (j == count) break;
-        if (j * kLanes<T> % kLine<T> == 0) __builtin_prefetch(upcoming + j * kLanes<T>);
-        T* cells = columns + j * length + at;
-        const Vec<T> old = load(cells);
-        store(cells, fma(splat(correction[j]), partial, old));
-        partial = fma(splat(scaled[j]), old, partial);
-      }
-      store(gain + at, partial);
-    }
+template <class T>
+OCB_INLINE void step_cells(T* cells, Vec<T> correction, Vec<T> spread, Vec<T>& gain) {
+  Vec<T> old = load(cells);
+  OCB_PIN(old);
+  store(cells, fma(correction, gain, old));
+  gain = fma(spread, old, gain);
+}
+
+// A gain of up to so many vectors stays in registers.
+constexpr size_t kShortGain = 12;
+
+// For factors that fit the first-level cache. Separate passes let their chains overlap.
+template <class T>
+OCB_INLINE Swept<T> update_short_factors(Factors<T> factors, const T* z, T weight, T* gain) {
+  alignas(kRowBytes) T corrections[kShortGain * kLanes<T>], spreads[kShortGain * kLanes<T>];
+  for_column_groups(factors, [&](size_t first, size_t count, const T* columns,
+                                 size_t length) __attribute__((always_inline)) {
+    store(spreads + first, project(z, first, count, columns, length));
   });
-  return {variance, leverage};
+  Sweep<T, kLanes<T>> sweep{weight};
+  for (size_t at = 0; at < factors.size; at += kLanes<T>) {
+    sweep.take(load(spreads + at), factors.diagonal + at, corrections + at, spreads + at);
+  }
+  Vec<T> sums[kShortGain] = {};
+  T* cells = factors.columns;
+  // The columns that reach into kVectors vectors. True if more follow.
+  const auto rewrite = [&]<size_t kVectors>() __attribute__((always_inline)) {
+    const size_t end = smaller(kVectors * kLanes<T>, factors.size);
+    for (size_t j = (kVectors - 1) * kLanes<T>; j < end; ++j) {
+      OCB_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+        step_cells(cells + v * kLanes<T>, splat(corrections[j]), splat(spreads[j]), sums[v]);
+      }
+      cells += column_length<T>((kVectors - 1) * kLanes<T>);
+    }
+    if (end < factors.size) return true;
+    OCB_UNROLL for (size_t v = 0; v < kVectors; ++v) store(gain + v * kLanes<T>, sums[v]);
+    return false;
+  };
+  [&]<size_t... kVector>(std::index_sequence<kVector...>) __attribute__((always_inline)) {
+    (rewrite.template operator()<kVector + 1>() && ...);
+  }(std::make_index_sequence<kShortGain>{});
+  return {sweep.variance[0], fold(sweep.leverage, kAdd)[0]};
+}
+
+// One loop rewrites a group of columns and projects the group after the next, so that memory is
+// read at an even pace, and the sweep of the group between them has time to finish.
+template <class T>
+[[gnu::noinline]] Swept<T> update_long_factors(Factors<T> factors, const T* z, T weight, T* gain) {
+  constexpr size_t kCount = smaller(kColumnsAGroup, kLanes<T>);
+  constexpr size_t kMostVectors = kLanes<T> == 16 ? 2 : 1;  // as measured
+  Sweep<T, kCount> sweep{weight};
+  alignas(kRowBytes) T corrections[2][kCount] = {}, spreads[2][kCount] = {};
+  for (size_t at = 0; at < factors.size; at += kLanes<T>) store(gain + at, Vec<T>{});
+  T *behind = factors.columns, *ahead = behind;
+  for (size_t first = 0; first < factors.size + 2 * kCount; first += kCount) {
+    // The first two groups have none behind them, and the last two none ahead.
+    const size_t reach = first < 2 * kCount ? 0 : first - 2 * kCount + 1, turn = first / kCount % 2;
+    const size_t old_length = reach ? column_length<T>(reach - 1) : 0;
+    const bool projects = first < factors.size;
+    const size_t length = projects ? column_length<T>(first) : old_length;
+    if (!projects) ahead = behind;
+    Vec<T> sums[kCount] = {}, correction[kCount], spread[kCount];
+    OCB_UNROLL for (size_t j = 0; j < kCount; ++j) {
+      correction[j] = splat(corrections[turn][j]), spread[j] = splat(spreads[turn][j]);
+    }
+    size_t at = 0;
+    const auto advance = [&]<size_t kVectors>() __attribute__((always_inline)) {
+      for (; at + (kVectors - 1) * kLanes<T> < reach; at += kVectors * kLanes<T>) {
+        Vec<T> gains[kVectors], features[kVectors];
+        OCB_UNROLL for (size_t v = 0; v < kVectors; ++v) {
+          gains[v] = load(gain + at + v * kLanes<T>), features[v] = load(z + at + v * kLanes<T>);
+        }
+        OCB_UNROLL for (size_t i = 0; i < kCount * kVectors; ++i) {
+          const size_t j = i / kVectors, v = i % kVectors, row = at + v * kLanes<T>;
+          if (i * kLanes<T> % kLine<T> == 0) {
+            __builtin_prefetch(ahead + kCount * (length + at) + i * kLanes<T>);
+          }
+          sums[j] = fma(load(ahead + j * length + row), features[v], sums[j]);
+          step_cells(behind + j * old_length + row, correction[j], spread[j], gains[v]);
+        }
+        OCB_UNROLL for (size_t v = 0; v < kVectors; ++v) store(gain + at + v * kLanes<T>, gains[v]);
+      }
+    };
+    advance.template operator()<kMostVectors>();
+    if constexpr (kMostVectors > 1) advance.template operator()<1>();
+    behind += kCount * old_length;
+    if (!projects) continue;
+    for (; at <= first; at += kLanes<T>) {
+      OCB_UNROLL for (size_t j = 0; j < kCount; ++j) {
+        sums[j] = fma(load(ahead + j * length + at), load(z + at), sums[j]);
+      }
+    }
+    const Vec<T> folded = fold_each<kCount>(sums, kAdd);
+    Vec<T, kCount> projected;
+    __builtin_memcpy(&projected, &folded, sizeof projected);
+    sweep.take(projected, factors.diagonal + first, corrections[turn], spreads[turn]);
+    ahead += kCount * length;
+  }
+  return {sweep.variance[0], fold(sweep.leverage, kAdd)[0]};
+}
+
+template <class T>
+OCB_INLINE Swept<T> update_factors(Factors<T> factors, const T* z, double weight, T* gain) {
+  return factors.size <= kShortGain * kLanes<T>
+             ? update_short_factors(factors, z, static_cast<T>(weight), gain)
+             : update_long_factors(factors, z, static_cast<T>(weight), gain);
 }
 
 template <class T>
 double least_squares_step(Factors<T> factors, T* weights, const T* z, double target, double weight,
                           T* gain) {
-  const auto [variance, leverage] = update_factors(factors, z, weight, gain);
   Vec<T> prediction{};
   for (size_t at = 0; at < factors.size; at += kLanes<T>) {
     prediction = fma(load(weights + at), load(z + at), prediction);
   }
+  const auto [variance, leverage] = update_factors(factors, z, weight, gain);
   const Vec<T> step = (static_cast<T>(target) - fold(prediction, kAdd)) / variance;
   for (size_t at = 0; at < factors.size; at += kLanes<T>) {
     store(weights + at, fma(step, load(gain + at), load(weights + at)));
   }
-  return fold(leverage, kAdd)[0];
+  return leverage;
 }
 
 // Returns the length of the padded row.
 OCB_INLINE size_t narrow_row(const double* z, size_t size, float* to) {
-  const size_t stride = (size + kLine<float> - 1) / kLine<float> * kLine<float>;
+  const size_t stride = column_length<float>(size - 1);
   const auto part = [&](size_t at) { return at < size ? load(z + at) : F64{}; };
   for (size_t at = 0; at < stride; at += kLanes<float>) {
     store(to + at, narrow(part(at), part(at + kLanes<double>)));
@@ -232,7 +333,7 @@ double mixed_step(Factors<float> factors, double* weights, const double* z, doub
     prediction = fma(load(weights + at), load(z + at), prediction);
   }
   const auto [variance, leverage] = update_factors(factors, scratch, weight, gain);
-  const F64 step = (target - fold(prediction, kAdd)) / static_cast<double>(variance[0]);
+  const F64 step = (target - fold(prediction, kAdd)) / static_cast<double>(variance);
   const auto move = [&](size_t at, F64 part) {
     if (at < factors.size) store(weights + at, fma(step, part, load(weights + at)));
   };
@@ -240,7 +341,7 @@ double mixed_step(Factors<float> factors, double* weights, const double* z, doub
     const F32 gains = load(gain + at);
     move(at, widen_half<0>(gains)), move(at + kLanes<double>, widen_half<1>(gains));
   }
-  return fold(leverage, kAdd)[0];
+  return leverage;
 }
 
 // `residual(prediction)` is what the rows fall short by. Returns the share of it that is left.
@@ -271,12 +372,12 @@ OCB_INLINE float step_rows(float* weights, float* rates, ScaledRows rows, const 
   return 1 / damping[0];
 }
 
-void gradient_step(float* weights, float* rates, const float* z, size_t stride, double target,
+void gradient_step(float* weights, float* rates, const float* z, size_t size, double target,
                    double weight, float decay) {
   constexpr uint32_t kFirst = 0;
   constexpr float kWhole = 1;
   const auto residual = [&](F32 prediction) { return static_cast<float>(target) - prediction; };
-  step_rows(weights, rates, {&kFirst, &kWhole, 1}, z, stride, residual, weight, decay);
+  step_rows(weights, rates, {&kFirst, &kWhole, 1}, z, size, residual, weight, decay);
 }
 
 double product_step(float* weights, float* rates, ScaledRows rows, const float* z, size_t stride,

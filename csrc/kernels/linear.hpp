@@ -8,12 +8,14 @@
 
 namespace ocb {
 
+inline constexpr size_t kColumnsAGroup = 4;
+
 // The inverse Gram matrix of one regression, as U diag(d) U' with U unit upper triangular.
 // Unlike the inverse itself, this form stays positive definite however ill-conditioned it gets.
 template <class T>
 struct Factors {
   T* diagonal;
-  // Column j of U holds its first j + 1 entries, padded.
+  // Column j of U holds its first j + 1 entries, padded. Columns of zeros fill the last group.
   T* columns;
   size_t size;
 };
@@ -35,9 +37,10 @@ struct LinearKernelsOf {
   // to = clip((x - mean) * scale, lowest, highest) over `stride` values; x reads as 0 past `width`.
   void (*standardize)(const double* x, size_t width, const ColumnMoments* moments, size_t stride,
                       T* to);
-  // out[a] = clip(origin + rows[slots[a]] . z, low, high). `out` must be padded.
+  // out[a] = clip(origin + rows[slots[a]] . z, low, high), where z is 0 past `size`. `out` must be
+  // padded.
   void (*predict)(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z,
-                  double origin, double low, double high, double* out);
+                  size_t size, double origin, double low, double high, double* out);
   // out[a] = rows[slots[a]] . z, or rows[a] . z if `slots` is null. `out` must be padded.
   void (*dots)(const T* rows, size_t stride, const uint32_t* slots, size_t count, const T* z,
                T* out);
@@ -66,7 +69,7 @@ struct LinearKernels {
   // Wild values count as the mean. True if there were any.
   bool (*add_deviations)(const double* x, size_t width, ColumnMoments* moments);
   // One implicit gradient step with a rate for each feature, which then decays as in AdaGrad.
-  void (*gradient_step)(float* weights, float* rates, const float* z, size_t stride, double target,
+  void (*gradient_step)(float* weights, float* rates, const float* z, size_t size, double target,
                         double weight, float decay);
   // The same for some rows of a matrix, where a row's features are z times its scale, and for a
   // prediction that fell short by `residual`. Returns what is left of that.

@@ -47,8 +47,7 @@ class GradientDescent {
   }
 
   void step(uint32_t slot, const float* z, double target, double weight) {
-    linear_kernels().gradient_step(weights_[slot], rates_[slot], z, weights_.stride(), target,
-                                   weight, decay_);
+    linear_kernels().gradient_step(weights_[slot], rates_[slot], z, size_, target, weight, decay_);
   }
 
   // As if the features were uncorrelated.

@@ -43,7 +43,10 @@ class InverseGram {
     }
   }
 
-  static size_t cell_count(size_t size) { return padded<T>(size) + column_offset(size); }
+  static size_t cell_count(size_t size) {
+    return padded<T>(size) +
+           column_offset((size + kColumnsAGroup - 1) / kColumnsAGroup * kColumnsAGroup);
+  }
 
   size_t size() const { return size_; }
   Factors<T> factors() { return {cells_.data(), column(0), size_}; }

@@ -70,20 +70,21 @@ bool is_moderate(InverseGram<T>& gram) {
 }  // namespace
 
 std::unique_ptr<LogFit> LogFit::start(LeastSquares<double>& model, size_t actions, size_t events) {
-  return model.with_grams([&]<class T>(
-                              std::vector<InverseGram<T>>& grams) -> std::unique_ptr<LogFit> {
-    // The fits here are a second copy of the model.
-    constexpr double kMostBytes = 1 << 30;
-    const size_t size = grams[0].size();
-    // About as many events as a slot needs to repay its change of form, there and back.
-    const size_t least_events = size / 2 + 64;
-    const size_t slots = std::max(actions + 1, grams.size());
-    const auto most_slots = std::min(2 * events / least_events,
-                                     static_cast<size_t>(kMostBytes / model.bytes_per_slot(size)));
-    if (events < slots * least_events || slots >= most_slots) return nullptr;
-    if (!std::ranges::all_of(grams, is_moderate<T>)) return nullptr;
-    return std::make_unique<LogFitOf<T>>(model, grams, most_slots);
-  });
+  return model.with_grams(
+      [&]<class T>(std::vector<InverseGram<T>>& grams) -> std::unique_ptr<LogFit> {
+        // The fits here are a second copy of the model, each with a block of events.
+        constexpr double kMostBytes = 1 << 30;
+        const size_t size = grams[0].size();
+        // About as many events as a slot needs to repay its change of form, there and back.
+        const size_t least_events = size / 2 + 64;
+        const double bytes = model.bytes_per_slot(size) + sizeof(T) * kBlockEvents * (size + 64.0);
+        const size_t slots = std::max(actions + 1, grams.size());
+        const auto most_slots =
+            std::min(2 * events / least_events, static_cast<size_t>(kMostBytes / bytes));
+        if (events < slots * least_events || slots >= most_slots) return nullptr;
+        if (!std::ranges::all_of(grams, is_moderate<T>)) return nullptr;
+        return std::make_unique<LogFitOf<T>>(model, grams, most_slots);
+      });
 }
 
 }  // namespace ocb

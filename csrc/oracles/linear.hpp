@@ -175,8 +175,8 @@ class LinearOracle : public Oracle {
     if (round.only || !sparse_.empty() || shared_.started()) {
       return add_up_scores(round, origin, low, high, out);
     }
-    model_.weights().predict(slots_.of(*round.actions), round.size(), z_.data(), origin, low, high,
-                             out);
+    model_.weights().predict(slots_.of(*round.actions), round.size(), z_.data(), columns_.size(),
+                             origin, low, high, out);
   }
 
   bool started() const { return shape_.settled(); }
@@ -233,7 +233,8 @@ class LinearOracle : public Oracle {
       out[first] = origin + dot(slot) + sparse_weights_.dot(sparse_, slot);
     } else {
       const uint32_t* slots = slots_.of(*round.actions);
-      model_.weights().predict(slots, end, z_.data(), origin, -HUGE_VAL, HUGE_VAL, out);
+      model_.weights().predict(slots, end, z_.data(), columns_.size(), origin, -HUGE_VAL, HUGE_VAL,
+                               out);
       sparse_weights_.add_dots(sparse_, slots, end, slots_.size(), out);
     }
     if (const double share = own_share_.value(); share < 1) {

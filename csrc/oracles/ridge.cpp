@@ -37,7 +37,11 @@ class Ridge : public LinearOracle<LeastSquares<double>> {
     if (vaw_ || !is_plain_regression(round) || weight > LogFit::kHeaviest) return false;
     // Standardised features are always moderate.
     if (!needs().any_unit && !LogFit::are_moderate(round.context.features)) return false;
-    if (!log_fit_) log_fit_ = LogFit::start(model_, round.size(), remaining);
+    if (!log_fit_) {
+      log_fit_ = LogFit::start(model_, round.size(), remaining);
+      // Most logs offer one set throughout, whose slots are then at hand.
+      if (log_fit_) slots_.of(*round.actions);
+    }
     return log_fit_ && log_fit_->has_room();
   }
   void queue_update(const Round& round, size_t action, double loss, double weight) {
