@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,12 +37,13 @@ def test_a_model_is_not_scored_on_its_own_log(shell, model, beside):
     assert len(shell.json(*evaluate, "--allow-seen")["policies"]) == 1 + bool(beside)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="no file can have that name")
 def test_names_stay_text_in_the_table_and_the_plot(shell, model, write_log):
     name = "[bold]$^$:smile:\x1b"
     Path(model).rename(name)
     output = shell("evaluate", write_log("later.csv"), "--model", name, "--plot", "plot.svg")
     assert output.count(r"[bold]$^$:smile:\x1b") == 2
-    assert "[bold]$^$:smile:" in Path("plot.svg").read_text()
+    assert "[bold]$^$:smile:" in Path("plot.svg").read_text("utf-8")
 
 
 def test_a_log_without_probabilities_gets_no_verdict(shell, write_csv):

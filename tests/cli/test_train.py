@@ -50,7 +50,8 @@ def test_continuing(shell, model, write_log):
     ],
 )
 def test_refusals(shell, model, options, message):
-    os.symlink("log.csv", "link")
+    # On Windows a symbolic link takes a privilege.
+    (os.link if os.name == "nt" else os.symlink)("log.csv", "link")
     assert message in shell.refusal("train", "log.csv", *options.split())
 
 

@@ -73,7 +73,7 @@ def test_a_second_outcome_is_neither_guessed_at_nor_a_feature(file_with):
 
 def test_names_and_paths_are_taken_literally(file_with):
     file_with("action,loss\n9,1\n", "it's1.csv")
-    path = file_with("a'); --,loss\n2,1\n", "it's[1]*.csv")
+    path = file_with("a'); --,loss\n2,1\n", "it's[1].csv")
     assert ocb.read_log(path, action="a'); --").action.tolist() == [2]
 
 
