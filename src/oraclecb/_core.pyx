@@ -1,5 +1,6 @@
 # cython: language_level=3, binding=False, auto_pickle=False, autotestdict=False
 # cython: boundscheck=False, embedsignature=True, embedsignature.format=clinic
+# cython: freethreading_compatible=True
 """The compiled engine. Its bindings are split by topic under _bindings/.
 
 Each cimports what it uses from _cpp/, which has a .pxd for each C++ header.
