@@ -9,6 +9,10 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
   sdist:
     runs-on: ubuntu-24.04
@@ -30,11 +34,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.os }}
-    defaults:
-      run:
-        shell: bash
     steps:
       - uses: actions/download-artifact@v5
         with:
@@ -48,10 +49,48 @@ jobs:
         with:
           name: wheels-${{ matrix.os }}
           path: wheelhouse/*.whl
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - name: Save models for the other platforms
+        run: |
+          tar -xzf oraclecb-*.tar.gz --strip-components 1
+          pip install wheelhouse/*-cp313-cp313-*.whl hypothesis pandas pyarrow pytest scikit-learn
+          ORACLECB_EXCHANGE=models pytest -s tests/platforms/test_exchange.py
+      - uses: actions/upload-artifact@v4
+        with:
+          name: models-${{ matrix.os }}
+          path: models
+
+  exchange:
+    name: Load the models of every platform
+    needs: wheels
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: "{sdist,wheels-${{ matrix.os }}}"
+          merge-multiple: true
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: models-*
+          path: models
+          merge-multiple: true
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: |
+          tar -xzf oraclecb-*.tar.gz --strip-components 1
+          pip install ./*-cp313-cp313-*.whl hypothesis pandas pyarrow pytest scikit-learn
+          ORACLECB_EXCHANGE=models pytest -s tests/platforms/test_exchange.py
 
   publish:
     if: github.event_name == 'push'
-    needs: wheels
+    needs: exchange
     runs-on: ubuntu-24.04
     environment: pypi
     permissions:
@@ -59,6 +98,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v5
         with:
+          pattern: "{sdist,wheels-*}"
           path: dist
           merge-multiple: true
       - uses: pypa/gh-action-pypi-publish@release/v1
