@@ -262,29 +262,37 @@ size_t inverse_gap_padded(const double* predictions, size_t actions, size_t avai
 
 GapSummary summarize_gaps(const double* predictions, size_t actions, double best, double gamma) {
   const F64 count = splat(static_cast<double>(actions)), least = splat(best);
-  F64 total{}, runner_up[2] = {splat(kInfinity), splat(kInfinity)};
-  Vec<int64_t> ties{};
+  F64 total{}, runner_up = splat(kInfinity);
+  size_t ties = 0;
+  const auto compare = [&](F64 prediction) __attribute__((always_inline)) {
+    ties += __builtin_popcount(lanes_at_most(prediction, least));
+    runner_up = min(runner_up, prediction == least ? splat(kInfinity) : prediction);
+  };
   // Capped so that the product of four is finite. A share that small does not show in the total.
-  const auto inverse_share = [&](F64 prediction, size_t chain) __attribute__((always_inline)) {
-    ties -= prediction == least;
-    runner_up[chain] = min(runner_up[chain], prediction == least ? splat(kInfinity) : prediction);
+  const auto inverse_share = [&](F64 prediction) __attribute__((always_inline)) {
     return min(fma(splat(gamma), prediction - least, count), splat(1e70));
   };
   size_t done = 0;
   for (; done + 4 * kWidth <= actions; done += 4 * kWidth) {
     F64 parts[4];
-    OCB_UNROLL for (size_t k = 0; k < 4; ++k) {
-      parts[k] = inverse_share(load(predictions + done + k * kWidth), k % 2);
+    OCB_UNROLL for (size_t k = 0; k < 4; ++k) parts[k] = load(predictions + done + k * kWidth);
+    const F64 lowest = min(min(parts[0], parts[1]), min(parts[2], parts[3]));
+    if (__builtin_expect(lanes_at_most(lowest, least), 0)) {
+      OCB_UNROLL for (const F64 part : parts) compare(part);
+    } else {
+      runner_up = min(runner_up, lowest);
     }
+    OCB_UNROLL for (F64& part : parts) part = inverse_share(part);
     // Four fractions take one division.
     const F64 left = parts[0] * parts[1], right = parts[2] * parts[3];
     total += fma(parts[0] + parts[1], right, (parts[2] + parts[3]) * left) / (left * right);
   }
   for_vectors<double>(actions - done, [&](size_t at, size_t lanes) {
-    total += 1.0 / inverse_share(load(predictions + done + at, lanes, kInfinity), 0);
+    const F64 prediction = load(predictions + done + at, lanes, kInfinity);
+    compare(prediction);
+    total += 1.0 / inverse_share(prediction);
   });
-  return {fold(total, kAdd)[0], static_cast<size_t>(fold(ties, kAdd)[0]),
-          fold(min(runner_up[0], runner_up[1]), kMin)[0]};
+  return {fold(total, kAdd)[0], ties, fold(runner_up, kMin)[0]};
 }
 
 size_t find_best(const double* predictions, size_t actions, double best, size_t skipped) {

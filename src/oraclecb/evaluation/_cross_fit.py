@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,7 +89,9 @@ def _models(
 ) -> list[SquareCB]:
     """One for each array of rows."""
     plans = [_plan(log, rows, oracle, is_plain) for rows in others]
-    lessons = [(model, log[rows]) for fits, _ in plans for model, rows in fits]
+    models, rows = zip(*(fit for fits, _ in plans for fit in fits), strict=True)
+    with ThreadPoolExecutor(_core.threads()) as pool:
+        lessons = list(zip(models, pool.map(log.__getitem__, rows), strict=True))
     if isinstance(log, RankingLog):
         for model, part in lessons:
             part._teach(model)
