@@ -1,4 +1,7 @@
-"""Batches: on two threads against one, from two callers, and on wide rows beside NumPy."""
+"""Batches: on two threads against one, from two callers, and on wide rows beside NumPy.
+
+With ORACLECB_SIMD=avx2, set OPENBLAS_CORETYPE=Haswell too, or NumPy keeps its wider vectors.
+"""
 
 import functools
 import os

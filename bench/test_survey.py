@@ -1,7 +1,7 @@
 """Each feature on a small and a large input, beside a peer or the work that it cannot avoid.
 
-Times are of the processor, on one thread. The last column is our time over the yardstick's, so the
-largest figures show where to work next.
+Times are of the processor, summed over any threads. The last column is our time over the
+yardstick's, so the largest figures show where to work next.
 """
 
 import contextlib
