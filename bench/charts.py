@@ -62,7 +62,7 @@ def speedups(groups: dict[str, Column]) -> Figure:
     """Bars from 1x, on a logarithmic axis, under a bold heading for each group."""
     rows = [row for name, column in groups.items() for row in [(name, None), *column.items()]]
     labels = ["" if ratio is None else label for label, ratio in rows]
-    axes = axes_with_rows(labels, "times as fast as the peer (higher is better)", 0.8)
+    axes = axes_with_rows(labels, "times as fast (higher is better)", 0.8)
     for place, (label, ratio) in enumerate(rows):
         if ratio is None:
             across = mpl.transforms.blended_transform_factory(
@@ -177,6 +177,10 @@ def speed_charts(tables: Tables) -> Iterator[tuple[str, Figure]]:
         "batches": {
             "LinUCB in batches of 250, against MABWiser": ("LinUCB in batches of 250", "MABWiser"),
             "LinUCB learning a log, against MABWiser": ("A warm start of LinUCB", "MABWiser"),
+        },
+        "threads": {
+            "Batches, against one thread": ("Batches on two threads", "one thread"),
+            "evaluate, against one thread": ("evaluate on two threads", "one thread"),
         },
         "dicts-speed": {
             "Auto, against gittins": ("Dicts, Auto against gittins", "gittins"),
