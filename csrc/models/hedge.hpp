@@ -4,8 +4,15 @@
 #include <vector>
 
 #include "core/error_record.hpp"
+#include "support/hash.hpp"
 
 namespace ocb {
+
+// Whether a sleeping forecaster is asked about this outcome. Those that it is asked about are
+// spread evenly, but in no cycle that traffic could share.
+inline bool is_audited(uint64_t outcome, uint64_t interval) {
+  return outcome * kGoldenRatio < UINT64_MAX / interval;
+}
 
 // A forecaster is charged mostly for the way that it moves the blend, and only in part for its own
 // squared error. So the weights tend to the best average, and not to the best single forecaster.

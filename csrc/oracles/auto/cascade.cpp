@@ -2,46 +2,69 @@
 
 namespace ocb {
 
-std::optional<Cascade::Favourite> Cascade::favourite(std::span<const float> scores) {
-  // In log odds: the least margin, and the width of a group.
-  constexpr float kLeastMargin = 1, kWidth = 1;
+void Cascade::look_at(std::span<const float> scores) {
+  // In log odds. Each group is this wide, and smaller margins have none.
+  constexpr float kWidth = 1;
   float best = -HUGE_VALF, second = -HUGE_VALF;
-  uint32_t leader = 0;
   for (uint32_t slot = 1; slot < scores.size(); ++slot) {
     second = std::max(second, std::min(best, scores[slot]));
-    leader = scores[slot] > best ? slot : leader, best = std::max(best, scores[slot]);
+    favourite_ = scores[slot] > best ? slot : favourite_;
+    best = std::max(best, scores[slot]);
   }
-  const float group = (best - second - kLeastMargin) / kWidth;
-  if (scores.size() < 3 || !(group >= 0)) return {};
-  return Favourite{leader, static_cast<uint32_t>(std::min<float>(group, kGroups - 1))};
+  const float group = (best - second) / kWidth - 1;
+  if (scores.size() < 3 || !(group >= 0)) return void(favourite_ = Slots::kBlank);
+  group_ = static_cast<uint32_t>(std::min<float>(group, kGroups - 1));
 }
 
-std::optional<Cascade::Forecast> Cascade::forecast(Favourite favourite,
-                                                   const OutcomeSummary& summary) const {
+std::optional<double> Cascade::forecast(uint32_t slot, const OutcomeSummary& summary) const {
   // The mean shortfall that is allowed, as a share of what a round loses against the best outcome.
   // More saves time, and begins to cost loss.
   constexpr double kTolerance = 0.03;
   // A shortfall that is imagined, so that a few rounds prove nothing.
   constexpr double kImagined = 0.1;
-  const Group& group = groups_[favourite.group];
+  if (!has_favourite() || slot != favourite_) return {};
+  const Group& group = groups_[group_];
   const double lost = summary.origin() + summary.mean() - summary.range().low();
   const double shortfall = (group.shortfalls + kImagined) * summary.range().span();
-  if (!(shortfall < kTolerance * lost * group.weight)) return {};
-  return Forecast{group.favourite, group.runner_up};
+  return shortfall < kTolerance * lost * group.weight ? std::optional(group.favourite)
+                                                      : std::nullopt;
 }
 
-void Cascade::record(Favourite favourite, Forecast forecast, double lead, double weight) {
-  // With a smaller lead, exploration depends on the exact forecasts.
+bool Cascade::forecast(const Query& query, const uint32_t* slots, double* targets) const {
+  const std::optional<double> own = forecast(favourite_, query.summary);
+  bool offered = false, all_known = true;
+  for (size_t a = 0; own && a < query.round.size(); ++a) {
+    targets[a] = slots[a] == favourite_ ? *own : groups_[group_].runner_up;
+    offered |= slots[a] == favourite_ && query.round.offers(a);
+    all_known &= slots[a] != Slots::kBlank;
+  }
+  return offered && all_known;
+}
+
+void Cascade::record(const Query& query, const uint32_t* slots, const double* targets,
+                     const double* bonuses, double weight) {
+  // As a share of the outcomes' span. With a smaller lead, exploration needs the exact forecasts.
   constexpr double kClearLead = 0.2;
   // In rounds. A longer memory can prove a smaller shortfall, and notices a change later.
   constexpr double kMemory = 2000, kForecastMemory = 200;
-  Group& group = groups_[favourite.group];
+  // The least of each, for the other actions and then for the favourite.
+  double plain[2] = {HUGE_VAL, HUGE_VAL}, optimistic[2] = {HUGE_VAL, HUGE_VAL};
+  for (size_t a = 0; a < query.round.size(); ++a) {
+    if (!query.round.offers(a)) continue;
+    const bool side = slots[a] == favourite_;
+    plain[side] = std::min(plain[side], targets[a]);
+    optimistic[side] = std::min(optimistic[side], targets[a] - bonuses[a]);
+  }
+  const double lead = (optimistic[0] - optimistic[1]) / query.summary.range().span();
+  if (!std::isfinite(lead)) return;
+  Group& group = groups_[group_];
   const double kept = std::max(1 - weight / kMemory, 0.0);
   group.weight = kept * group.weight + weight;
   group.shortfalls = kept * group.shortfalls + weight * std::max(kClearLead - lead, 0.0);
-  const double rate = std::min(weight / std::min(group.weight, kForecastMemory), 1.0);
-  group.favourite += rate * (forecast.favourite - group.favourite);
-  group.runner_up += rate * (forecast.runner_up - group.runner_up);
+  const double rate =
+      weight > 0 ? std::min(weight / std::min(group.weight, kForecastMemory), 1.0) : 0;
+  group.favourite += rate * (plain[1] - group.favourite);
+  group.runner_up += rate * (plain[0] - group.runner_up);
 }
 
 void Cascade::serialize(Archive& archive) {

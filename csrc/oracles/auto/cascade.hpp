@@ -2,9 +2,9 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
-#include "models/outcome_summary.hpp"
+#include "features/slots.hpp"
+#include "models/model.hpp"
 
 namespace ocb {
 
@@ -13,20 +13,18 @@ namespace ocb {
 // Some rounds of every group still train the ensemble, and so keep that record up.
 class Cascade {
  public:
-  struct Favourite {
-    uint32_t slot, group;
-  };
-  // Mean targets, as the ensemble forecast them.
-  struct Forecast {
-    double favourite, runner_up;
-  };
+  // The calls that follow are about the round with these scores, one for each slot, or with none.
+  void look_at(std::span<const float> scores);
 
-  // From a score for each slot. None if the margin is too small to keep a record of.
-  static std::optional<Favourite> favourite(std::span<const float> scores);
-
-  std::optional<Forecast> forecast(Favourite favourite, const OutcomeSummary& summary) const;
-  // `lead` is the favourite's over the next action, with bonuses, as a share of the outcomes' span.
-  void record(Favourite favourite, Forecast forecast, double lead, double weight);
+  // False if the margin is too small to keep a record of.
+  bool has_favourite() const { return favourite_ != Slots::kBlank; }
+  // The slot's target, if it is the favourite and the round needs no other model.
+  std::optional<double> forecast(uint32_t slot, const OutcomeSummary& summary) const;
+  // The same for the round's actions, whose slots these are. If false, `targets` holds anything.
+  bool forecast(const Query& query, const uint32_t* slots, double* targets) const;
+  // Compares the favourite with what the ensemble forecast for the round's actions.
+  void record(const Query& query, const uint32_t* slots, const double* targets,
+              const double* bonuses, double weight);
 
   void serialize(Archive& archive);
 
@@ -34,11 +32,12 @@ class Cascade {
   static constexpr size_t kGroups = 10;
 
   struct Group {
-    double weight = 0, shortfalls = 0;  // sums that fade
-    double favourite = 0, runner_up = 0;
+    double weight = 0, shortfalls = 0;    // sums that fade
+    double favourite = 0, runner_up = 0;  // the ensemble's mean forecasts
   };
 
   std::vector<Group> groups_{kGroups};
+  uint32_t favourite_ = Slots::kBlank, group_ = 0;
 };
 
 }  // namespace ocb

@@ -96,12 +96,11 @@ Query Ensemble::quick_query_for(const Round& round, std::optional<uint32_t> only
     rows_.assign(slots, slots + round.size());
   }
   const Query query{round, features_, summary_, rows_, complete, query_id_};
-  favourite_.reset();
-  if (!by_slot) return query;
-  for (const size_t m : awake_) {
-    const float* scores = members_[m].model->quick_scores(query);
-    if (scores) favourite_ = Cascade::favourite({scores, rows_.size()});
+  const float* scores = nullptr;
+  for (size_t i = 0; by_slot && !scores && i < awake_.size(); ++i) {
+    scores = members_[awake_[i]].model->quick_scores(query);
   }
+  cascade_.look_at({scores, scores ? rows_.size() : 0});
   return query;
 }
 
@@ -145,47 +144,23 @@ void Ensemble::forecast_all(const Round& round, bool with_bonuses) {
   add_bonuses(query, slots, bonuses_.data());
 }
 
-bool Ensemble::forecast_quickly(const Round& round) {
-  quick_query_for(round, {});
-  const auto forecast = favourite_ ? cascade_.forecast(*favourite_, summary_) : std::nullopt;
-  if (!forecast) return false;
-  const uint32_t* slots = slots_.of(*round.actions);
-  double *own = room(losses_, round.size()), *bonuses = room(bonuses_, round.size());
-  bool offered = false, all_known = true;
-  for (size_t a = 0; a < round.size(); ++a) {
-    const bool is_favourite = slots[a] == favourite_->slot;
-    own[a] = is_favourite ? forecast->favourite : forecast->runner_up, bonuses[a] = 0;
-    offered |= is_favourite && round.offers(a), all_known &= slots[a] != Slots::kBlank;
-  }
-  has_bonuses_ = false;
-  return offered && all_known;
-}
-
-void Ensemble::audit_cascade(const Round& round, double weight) {
+void Ensemble::audit_cascade(const Round& given, double weight) {
+  Round round = given;
+  round.only.reset();
   if (!has_bonuses_ || round.mask) forecast_all(round, true);
-  const uint32_t* slots = slots_.of(*round.actions);
-  double own = HUGE_VAL, rival = HUGE_VAL;
-  Cascade::Forecast forecast{0, HUGE_VAL};
-  for (size_t a = 0; a < round.size(); ++a) {
-    if (!round.offers(a)) continue;
-    const double optimistic = losses_[a] - bonuses_[a];
-    if (slots[a] == favourite_->slot) {
-      own = optimistic, forecast.favourite = losses_[a];
-    } else {
-      rival = std::min(rival, optimistic);
-      forecast.runner_up = std::min(forecast.runner_up, losses_[a]);
-    }
-  }
-  if (own == HUGE_VAL || rival == HUGE_VAL) return;
-  cascade_.record(*favourite_, forecast, (rival - own) / summary_.range().span(), weight);
+  cascade_.record(query_for(round, {}), slots_.of(*round.actions), losses_.data(), bonuses_.data(),
+                  weight);
 }
 
 void Ensemble::add_predictions(const Round& round, double share, double* losses, double* bonuses) {
-  if (!bonuses || round.is_ranked || !forecast_quickly(round)) forecast_all(round, bonuses);
+  const bool quick = bonuses && !round.is_ranked &&
+                     cascade_.forecast(quick_query_for(round, {}), slots_.of(*round.actions),
+                                       room(losses_, round.size()));
+  quick ? void(has_bonuses_ = false) : forecast_all(round, bonuses);
   const size_t first = round.only.value_or(0), end = round.only ? first + 1 : round.size();
   const double level = summary_.origin() + level_.of_all();
   for (size_t a = first; a < end; ++a) losses[a] += share * (level + losses_[a]);
-  for (size_t a = 0; bonuses && a < end; ++a) bonuses[a] += share * bonuses_[a];
+  for (size_t a = 0; bonuses && !quick && a < end; ++a) bonuses[a] += share * bonuses_[a];
 }
 
 double Ensemble::predict(const Round& given, size_t action) {
@@ -287,7 +262,7 @@ double Ensemble::thinning(const Example& example) const {
 }
 
 void Ensemble::train(const Query& query, const Example& example, double first_step) {
-  const bool audits = summary_.outcomes() * kGoldenRatio < UINT64_MAX / kAuditInterval;
+  const bool audits = is_audited(summary_.outcomes(), kAuditInterval);
   for (size_t m = 0; audits && m < members_.size(); ++m) {
     if (counts_[m] == 1 || !hedge_.includes(m)) continue;
     counts_[m] = kAuditInterval, forecasts_[m] = forecast_of(m, query, example);
@@ -300,8 +275,8 @@ void Ensemble::train(const Query& query, const Example& example, double first_st
     Model& model = *members_[m].model;
     const bool joins = !hedge_.includes(m) && model.applies(query);
     if (joins) hedge_.include(m, members_[m].handicap);
-    if (!hedge_.includes(m) || (example.slot == Slots::kBlank && !members_[m].by_position))
-      continue;
+    const bool has_no_row = example.slot == Slots::kBlank && !members_[m].by_position;
+    if (!hedge_.includes(m) || has_no_row) continue;
     if (joins || counts_[m] == 1 || (counts_[m] > 0 && m > 0)) {
       model.update(query, example);
     } else if (m == 0 || hedge_.regrets()[m] < kFarBehind) {
@@ -323,24 +298,21 @@ double Ensemble::update(const Round& given, size_t action, const Feedback& feedb
   Round round = given;
   round.only = action;
   const Query query = quick_query_for(round, action);
-  const bool is_favourite = favourite_ && favourite_->slot == slot;
-  const auto quick = is_favourite ? cascade_.forecast(*favourite_, summary_) : std::nullopt;
+  const std::optional<double> quick = cascade_.forecast(slot, summary_);
   const double level = level_.for_slot(slot);
   Example example{action, query.row(slot, action),
                   slot,   loss - summary_.origin() - level,
                   weight, summary_.relative(weight) * evidence,
                   0,      repeat && !first};
 
-  const double average = quick ? quick->favourite : blend(query, example);
+  const double average = quick ? *quick : blend(query, example);
   const double best = had_scale ? summary_.range().low() - summary_.origin() : 0;
   const double forecast = shifts_.shifted(slot, average, best, best + summary_.range().span());
   example.error = std::abs(example.target - forecast);
   const double times = thinning(example);
   if (times > 0 && quick) blend(query, example);
-  if (times > 0 && favourite_ && had_scale && !example.repeat) {
-    Round whole = given;
-    whole.only.reset();
-    audit_cascade(whole, times * example.step);
+  if (times > 0 && cascade_.has_favourite() && had_scale && !example.repeat) {
+    audit_cascade(given, times * example.step);
   }
   if (had_scale && slot != Slots::kBlank && !example.repeat) {
     shifts_.update(summary_, slot, average, example.target, example.step / evidence);

@@ -58,8 +58,6 @@ class Ensemble {
   Query quick_query_for(const Round& round, std::optional<uint32_t> only);
   // Leaves the round's targets in `losses_` and, if asked, its bonuses in `bonuses_`.
   void forecast_all(const Round& round, bool with_bonuses);
-  // The same from the cascade. False if the round needs the whole ensemble.
-  bool forecast_quickly(const Round& round);
   // Compares the ensemble's choice with the favourite.
   void audit_cascade(const Round& round, double weight);
   // The standard deviation of an outcome.
@@ -100,7 +98,6 @@ class Ensemble {
   // The last query, which usually serves the update that follows it too.
   Memo queried_;
   uint64_t query_id_ = 0;
-  std::optional<Cascade::Favourite> favourite_;
   bool has_bonuses_ = false;  // `losses_` and `bonuses_` are the ensemble's, for the whole round
   std::optional<uint32_t> queried_only_;
   std::vector<uint32_t> rows_;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "models/hedge.hpp"
-#include "support/hash.hpp"
 
 namespace ocb {
 
@@ -27,7 +26,7 @@ class SleepingHedge {
   bool is_due(size_t model) const {
     const Sleep& sleep = kSleep[is_slow_[model]];
     return shares_[model] > 0 || errors_.outcomes() < sleep.grace ||
-           errors_.outcomes() * kGoldenRatio < UINT64_MAX / sleep.stride;
+           is_audited(errors_.outcomes(), sleep.stride);
   }
 
   // `forecasts` has an entry for each model that is included and due.
