@@ -21,6 +21,9 @@ constexpr double kNormalRange = 8;  // in standard deviations, of a long normal 
 // is this many times narrower shows that one of them was wild.
 constexpr double kWildRange = 64;
 constexpr uint64_t kUnjudged = 4, kWindow = 12;
+// Later, a few sampled values can only make it suspect, as a long tail would. The window must then
+// stay that narrow while the column's values grow by this part.
+constexpr uint64_t kSampledWindow = 6, kTrialDivisor = 3;
 constexpr uint64_t kRefreshDivisor = 16, kLongestInterval = 1024;
 
 }  // namespace
@@ -53,10 +56,19 @@ void Standardizer::add_column(double past_value) {
   start_column(width_ - 1, past_value);
 }
 
-void Standardizer::watch_all(const double* x) {
-  for (size_t column = 0; column < width_; ++column) {
+void Standardizer::watch_columns(const double* x, bool any_wild) {
+  const bool all = any_wild || count_ < kYoung || refreshes_next();
+  for (size_t at = 0; at < (all ? width_ : suspects_.size()); ++at) {
+    const size_t column = all ? at : suspects_[at];
     watches_[column].seen = count_;
     watch(column, x[column]);
+  }
+}
+
+void Standardizer::list_suspects() {
+  suspects_.clear();
+  for (size_t column = 0; column < width_; ++column) {
+    if (watches_[column].suspect_until > 0) suspects_.push_back(column);
   }
 }
 
@@ -79,16 +91,22 @@ void Standardizer::note_wild(size_t column, double x) {
 
 void Standardizer::review_window(size_t column, double tame) {
   Watch& own = watches_[column];
-  if (own.window_size < kWindow) return;
+  const bool is_young = own.seen <= kYoung;
+  if (own.window_size < (is_young ? kWindow : kSampledWindow)) return;
   ColumnMoments& m = moments_[column / ColumnMoments::kColumns];
   const size_t i = column % ColumnMoments::kColumns;
   const double range = own.window_high - own.window_low;
   if (range > 0 && std::max(kWildRange * range, tame) < m.most[i] - m.least[i]) {
-    // The window's range is about three standard deviations.
+    if (!is_young && own.suspect_until == 0) {
+      own.suspect_until = own.seen + own.seen / kTrialDivisor;
+    }
+    if (own.seen < own.suspect_until || own.window_size < kWindow) return;
+    // A short window's range is about three standard deviations, and a long one's five.
+    const double deviation = range / (is_young ? 3 : 5);
     m.mean[i] = own.window_low + range / 2, m.least[i] = -range / 2, m.most[i] = range / 2;
-    m.sums[i] = 0, m.squares[i] = static_cast<double>(own.seen) * range * range / 9;
+    m.sums[i] = 0, m.squares[i] = static_cast<double>(own.seen) * deviation * deviation;
   }
-  own.window_size = 0;
+  own.window_size = own.suspect_until = 0;
 }
 
 void Standardizer::refresh(double tame) {
@@ -112,6 +130,7 @@ void Standardizer::refresh(double tame) {
     m.fence[i] = own.seen < kUnjudged ? kUnlimited : fence;
     m.placeholder[i] = std::abs(own.repeated - m.mean[i]) > fence ? own.repeated : kUnlimited;
   }
+  list_suspects();
   next_refresh_ = count_ + std::min(count_ / kRefreshDivisor + 1, kLongestInterval);
 }
 
@@ -143,14 +162,16 @@ void Standardizer::serialize(Archive& archive) {
   moment("greatest_deviation", &ColumnMoments::most);
   moment("wild_deviation", &ColumnMoments::fence);
   moment("placeholder", &ColumnMoments::placeholder);
-  if (!archive.has("watches")) return watches_.assign(width_, {.seen = count_});
+  if (!archive.has("watches")) return suspects_.clear(), watches_.assign(width_, {.seen = count_});
   archive.records(
       "watches", watches_, Column{"seen", &Watch::seen},
       Column{"seen_at_wild", &Watch::seen_at_wild}, Column{"recent_wild", &Watch::recent_wild},
       Column{"last_wild", &Watch::last_wild}, Column{"repeated", &Watch::repeated},
-      Column{"window_size", &Watch::window_size}, Column{"last", &Watch::last},
+      Column{"window_size", &Watch::window_size},
+      Column{"suspect_until", &Watch::suspect_until, true}, Column{"last", &Watch::last},
       Column{"window_low", &Watch::window_low}, Column{"window_high", &Watch::window_high});
   archive.expect(watches_.size() == width_);
+  list_suspects();
 }
 
 }  // namespace ocb

@@ -38,8 +38,8 @@ class Standardizer {
     if (!enabled_) return false;
     for (size_t i = 0; count_ == 0 && i < width_; ++i) start_column(i, x[i]);
     const bool any_wild = linear_kernels().add_deviations(x, width_, moments_.data());
-    if (any_wild || count_ < kYoung) [[unlikely]]
-      watch_all(x);
+    if (any_wild || count_ < kYoung || !suspects_.empty() || refreshes_next()) [[unlikely]]
+      watch_columns(x, any_wild);
     if (!count_context()) return false;
     refresh();
     return true;
@@ -92,6 +92,7 @@ class Standardizer {
     uint64_t seen = 0, seen_at_wild = 0;
     double recent_wild = 0, last_wild = kUnlimited, repeated = kUnlimited;
     uint64_t window_size = 0;
+    uint64_t suspect_until = 0;  // in values seen; 0 unless the window has been too narrow
     double last = 0, window_low = 0, window_high = 0;
   };
 
@@ -101,15 +102,18 @@ class Standardizer {
     const size_t i = column % ColumnMoments::kColumns;
     Watch& own = watches_[column];
     const bool wild = std::abs(x - m.mean[i]) > m.fence[i];
+    // The window has all values of a young or suspect column, and a sample of another's.
+    const bool is_taken = ++own.seen <= kYoung || own.suspect_until > 0 || refreshes_next();
     // A column that is mostly 0 must show several other values before a window says anything.
-    if (++own.seen <= kYoung && !wild && std::exchange(own.last, x) != x) {
+    if (is_taken && !wild && std::exchange(own.last, x) != x) {
       if (own.window_size++ == 0) own.window_low = own.window_high = x;
       own.window_low = std::min(own.window_low, x), own.window_high = std::max(own.window_high, x);
     }
     if (wild) note_wild(column, x);
     return wild;
   }
-  void watch_all(const double* x);
+  void watch_columns(const double* x, bool any_wild);
+  void list_suspects();
   void note_wild(size_t column, double x);
   void review_window(size_t column, double tame);
   size_t blocks() const { return padded<float>(size()) / ColumnMoments::kColumns; }
@@ -120,6 +124,7 @@ class Standardizer {
   uint64_t count_ = 0, next_refresh_ = 1;
   Aligned<ColumnMoments> moments_;
   std::vector<Watch> watches_;
+  std::vector<size_t> suspects_;
 };
 
 }  // namespace ocb
