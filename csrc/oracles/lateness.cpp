@@ -5,7 +5,10 @@
 namespace ocb {
 
 void Lateness::follow_run(uint64_t sequence, uint64_t newest, double loss) {
-  if (sequence < newest) {
+  if (sequence <= newest && run_.count > 0 && run_.overtaken == 0 && loss == run_.loss) {
+    // Clicks overtake each other if they take a while, or if several workers number them.
+    run_.count += 1, run_.is_unordered = true;
+  } else if (sequence < newest) {
     // A time-out has begun, and the outcomes from before it would hide that.
     if (run_.overtaken == 0 && patience_ == 0 && loss != run_.loss && only_prompt_ones(newest)) {
       leading_ = {run_.count, run_.count * run_.loss}, overtaken_ = {}, histogram_ = {};
@@ -79,6 +82,7 @@ void Lateness::serialize(Archive& archive) {
   archive("run_count", run_.count);
   archive("run_start", run_.start);
   archive("run_overtaken", run_.overtaken);
+  archive.optional("run_is_unordered", run_.is_unordered);
   archive("patience", patience_);
   archive("histogram", histogram_);
   archive.expect(overtaken_.count >= 0 && overtaken_.count < 1e18);

@@ -27,10 +27,11 @@ class Lateness {
   // How many decisions to wait for a missing outcome: 0 unless late ones differ from early ones.
   uint64_t patience() const { return patience_; }
   // Whether a run of equal and unusual outcomes is coming while most decisions get none, as when
-  // only clicks have come. It is too soon to tell until several late ones have.
+  // only clicks have come. It is too soon to tell until several late ones have. Workers use the
+  // same numbers, so among theirs it does not show how many are missing.
   bool only_prompt_ones(uint64_t newest) const {
     return run_.count > kFewest && run_.overtaken < kInterval &&
-           2 * run_.count < static_cast<double>(newest - run_.start);
+           (run_.is_unordered || 2 * run_.count < static_cast<double>(newest - run_.start));
   }
   // For an outcome without a number, which may be one of those that seem to be missing.
   void end_run() { run_.count = 0; }
@@ -51,6 +52,7 @@ class Lateness {
   struct Run {
     double loss = 0, count = 0;
     uint64_t start = 0, overtaken = 0;
+    bool is_unordered = false;
   };
 
   void follow_run(uint64_t sequence, uint64_t newest, double loss);

@@ -1,6 +1,7 @@
 // A host's oracle that is given outcomes in the order of their decisions.
 #pragma once
 
+#include "core/outcome_range.hpp"
 #include "oracles/host.hpp"
 #include "oracles/reorder_buffer.hpp"
 
@@ -20,6 +21,9 @@ class OrderedHostOracle final : public HostOracle {
   void predict(const Round& round, double* losses) override {
     catch_up(round);
     HostOracle::predict(round, losses);
+    // The few clicks that passed before the wait began are no reason to prefer their actions.
+    if (order_.is_first_wait() && !losses_.varies())
+      std::fill_n(losses, round.size(), losses_.low());
   }
 
   void update(const Round& round, size_t action, double loss, double weight) override {
@@ -31,6 +35,7 @@ class OrderedHostOracle final : public HostOracle {
       return copier_.copy(stand_in, 0, loss, weight);
     };
     order_.add(round, action, loss, weight, InTurn{*this, &round}, keep);
+    losses_.include(loss);
   }
 
   void catch_up(const Round& round) override {
@@ -41,6 +46,7 @@ class OrderedHostOracle final : public HostOracle {
     archive.optional("reorder_buffer", order_, [&](const HeldOutcome& held) {
       archive.expect(held.context.view().features.size == 1);
     });
+    if (!archive.optional("losses", losses_)) losses_.include(0), losses_.include(1);
   }
 
  private:
@@ -62,6 +68,7 @@ class OrderedHostOracle final : public HostOracle {
   // A few outcomes out of turn do no harm, and their errors are raised by the call that gave them.
   ReorderBuffer order_{8};
   OutcomeCopier copier_;
+  OutcomeRange losses_;
 };
 
 }  // namespace ocb

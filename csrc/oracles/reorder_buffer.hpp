@@ -20,11 +20,12 @@ class ReorderBuffer {
   explicit ReorderBuffer(uint64_t least_backlog) : least_backlog_(least_backlog) {}
 
   bool empty() const { return waiting_.empty(); }
+  // Whether outcomes wait for late ones, of which none has come yet.
+  bool is_first_wait() const { return !waiting_.empty() && lateness_.only_prompt_ones(newest_); }
   double mean_lateness() const {
-    // Before any late outcome has come, only those that wait show how late they are.
-    const bool is_first_wait = !waiting_.empty() && lateness_.only_prompt_ones(newest_);
-    return is_first_wait ? static_cast<double>(newest_ - waiting_.begin()->first)
-                         : lateness_.mean();
+    // Until then, only those that wait show how late they are.
+    return is_first_wait() ? static_cast<double>(newest_ - waiting_.begin()->first)
+                           : lateness_.mean();
   }
 
   // Whether an outcome can simply be learned and then counted: it has no number, or none is
@@ -77,6 +78,7 @@ class ReorderBuffer {
     archive("clock", clock_);
     archive("newest", newest_);
     archive("passed", passed_);
+    archive.optional("shares_numbers", shares_numbers_);
     archive("lateness", lateness_);
     std::vector<HeldOutcome> outcomes;
     for (const auto& entry : waiting_) outcomes.push_back(entry.second);
@@ -90,7 +92,10 @@ class ReorderBuffer {
   // Past this, the oldest are learned out of turn.
   static constexpr size_t kMostBytes = 128 << 20;
 
-  bool is_next(uint64_t sequence) const { return sequence - passed_ <= 1; }
+  // Where workers use the same numbers, one outcome does not show that its number is done with.
+  bool is_next(uint64_t sequence) const {
+    return sequence - passed_ <= 1 && !(shares_numbers_ && patience() > 0);
+  }
 
   void count(uint64_t sequence, double loss) {
     clock_ = std::max(clock_, sequence);
@@ -106,7 +111,16 @@ class ReorderBuffer {
 
   void hold(HeldOutcome held) {
     bytes_ += held.bytes;
-    waiting_.emplace_hint(waiting_.end(), held.sequence, std::move(held));
+    const auto place = waiting_.emplace_hint(waiting_.end(), held.sequence, std::move(held));
+    if (place == waiting_.begin()) return;
+    const auto& [sequence, before] = *std::prev(place);
+    if (sequence == place->first && !is_redelivery(before, place->second)) shares_numbers_ = true;
+  }
+
+  static bool is_redelivery(const HeldOutcome& first, const HeldOutcome& second) {
+    const Features own = first.context.view().features, other = second.context.view().features;
+    return first.action == second.action &&
+           std::equal(own.values, own.values + own.size, other.values, other.values + other.size);
   }
 
   template <class Learn>
@@ -125,6 +139,7 @@ class ReorderBuffer {
   // Decisions' numbers: the highest known, the highest with an outcome, the highest passed on.
   uint64_t clock_ = 0, newest_ = 0, passed_ = 0;
   uint64_t least_backlog_ = 0;
+  bool shares_numbers_ = false;
   Lateness lateness_;
   std::multimap<uint64_t, HeldOutcome> waiting_;
   size_t bytes_ = 0;

@@ -313,3 +313,37 @@ def test_it_reports_its_weights_and_changes(rng):
     )
     assert sum(bandit.oracle.weights.values()) == pytest.approx(1)
     assert bandit.oracle.changes == [pytest.approx(3000, abs=100)]
+
+
+@pytest.mark.parametrize("workers", [3, 8])
+def test_workers_that_reload_under_a_time_out(rng, workers):
+    learner, waiting, rates = ocb.SquareCB(3, seed=0), collections.deque(), []
+    contexts, chances = three_actions(rng, 14_000)
+    for now, (context, row) in enumerate(zip(contexts, chances, strict=True)):
+        if now % 500 == 0:
+            copies = learner.spawn(workers)
+            # A burst of clicks would send it far above the true 0.083, or far below.
+            assert now < 4000 or 0.05 < 1 - copies[0].expected_losses(contexts[:99]).mean() < 0.13
+        decision = copies[rng.integers(workers)].choose(context)
+        rates.append(row[decision.index])
+        if rng.random() < rates[-1]:
+            learner.learn(decision, reward=1)
+        else:
+            waiting.append((now + 2000, decision))
+        if waiting and waiting[0][0] <= now:
+            learner.learn(waiting.popleft()[1], reward=0)
+    assert np.mean(rates[7000:]) > 0.13
+
+
+@pytest.mark.parametrize("oracle", [Auto, Ridge])
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("rows", [300, 1500])
+def test_a_feature_that_is_wild_for_the_first_rows(rng, oracle, named, rows):
+    contexts = rng.normal(size=(16_000, 3))
+    means = 0.5 + 0.1 * contexts
+    rewards = np.clip(means + 0.1 * rng.normal(size=means.shape), 0, 1)
+    contexts[:rows, 0] = 99999 if rows == 300 else 1e6 * contexts[:rows, 0]
+    given = [dict(enumerate(row)) for row in contexts.tolist()] if named else contexts
+    run = ocb.simulate(ocb.SquareCB(3, oracle(), seed=0), given, rewards=rewards)
+    gaps = means.max(axis=1, keepdims=True) - means
+    assert gaps[np.arange(16_000), run.index][12_000:].mean() < 0.05 * gaps.mean()  # not 0.2

@@ -89,9 +89,7 @@ def with_a_time_out(learner, contexts, clicks, clicks_wait):
 
 @each_case
 def test_clicks_at_once_and_no_clicks_after_a_time_out(case):
-    # The first few clicks are learned at once, and an estimator then follows them for one delay.
-    most = 0.075 if "estimator" in case.name else 0.05
-    assert_harmless(with_a_time_out, case, False, True, most)
+    assert_harmless(with_a_time_out, case, False, True)
 
 
 ORDERS = {
