@@ -134,7 +134,20 @@ bool MixtureLearner::ends_epoch(const Outcome& outcome) const {
   return practical_ && weight >= 1.1 * mixture_.weight + 1;
 }
 
+void MixtureLearner::check_room() const {
+  // A solve holds the action of each candidate: those of the mixture, and a scan's shortlist.
+  constexpr size_t kShortlist = 64;
+  const size_t candidates = 2 * mixture_.policies.size() + (search_->workspace() ? kShortlist : 1);
+  // A regression's design has every column, however few features a context names.
+  const size_t columns = regresses_ ? regressor_->features().size() + actions_->size() : 0;
+  const size_t each = candidates * sizeof(uint16_t) + columns * sizeof(float);
+  if (history_.peak_bytes(each) + shrunk_.peak_bytes() <= kMostModelBytes) return;
+  refuse("this learner keeps its past, and ", history_.size(), " distinct contexts have reached ",
+         "its limit of ", kMostModelBytes >> 30, " GiB; Cover and SquareCB run in constant memory");
+}
+
 void MixtureLearner::learn(const Round& round, const Outcome& outcome) {
+  check_room();
   if (!ends_epoch(outcome)) return record(round, outcome);
   all_or_nothing([&] { record(round, outcome), refit(); });
 }

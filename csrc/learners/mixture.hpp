@@ -78,6 +78,7 @@ class MixtureLearner final : public Learner {
 
  private:
   double scheduled_rho(uint64_t round, uint64_t outcomes, double weight) const;
+  void check_room() const;
   bool ends_epoch(const Outcome& outcome) const;
   void record(const Round& round, const Outcome& outcome);
   void add_costs(const Round& round, const Outcome& outcome);

@@ -14,6 +14,8 @@ class ShrunkCosts {
  public:
   // How many outcomes it has been given.
   size_t size() const { return plays_.size(); }
+  // With a refit's prediction for each, or the copy that growing takes.
+  size_t peak_bytes() const { return 2 * size() * sizeof(Play); }
   // `row` is the context's place in the history.
   void add(uint32_t row, const Outcome& outcome);
   // In the form of the history's own costs.

@@ -2,16 +2,22 @@
 
 namespace ocb {
 
+size_t History::peak_bytes(size_t refit_bytes_each) const {
+  // A context's weight, start, place among the recent ones, and node in the hash table.
+  constexpr size_t kBookkeeping = 72;
+  const size_t table = actions_ * sizeof(double);
+  // The costs and their recent part are kept. A refit adds four more tables of their size, and
+  // between refits a vector that grows is held twice.
+  const size_t refit = size() * (4 * table + refit_bytes_each);
+  return contexts_.bytes() + size() * (2 * table + kBookkeeping) +
+         std::max(refit, contexts_.bytes());
+}
+
 uint32_t History::row_of(const Context& context, const uint8_t* mask) {
   const uint64_t key = contexts_.hash(context, mask);
   const auto known = rows_by_hash_.find(key);
   if (known != rows_by_hash_.end() && contexts_.holds_at(known->second, context, mask)) {
     return known->second;
-  }
-  // A refit adds four more tables the size of the costs.
-  if (contexts_.bytes() + (size() + 1) * (5 * actions_ + 8) * sizeof(double) > kMostModelBytes) {
-    refuse("this learner keeps every distinct context, and ", size(), " of them have reached its ",
-           "limit of ", kMostModelBytes >> 30, " GiB; Cover and SquareCB run in constant memory");
   }
   const auto row = static_cast<uint32_t>(size());
   const bool named = context.kind >= ContextKind::keyed || contexts().named();

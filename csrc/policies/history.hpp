@@ -26,6 +26,8 @@ class History {
   // The summed weight of each context's rounds.
   const std::vector<double>& weights() const { return weights_; }
   double total_weight() const { return total_weight_; }
+  // The most memory that it takes, given what else a refit needs for each context.
+  size_t peak_bytes(size_t refit_bytes_each) const;
   // The summed cost estimates: one row of actions for each context.
   const double* costs() const { return costs_.data(); }
 
