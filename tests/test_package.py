@@ -1,3 +1,4 @@
+import os
 import re
 import tomllib
 from importlib.resources import files
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import oraclecb as ocb
-from tests.helpers import ROOT, output_of
+from tests.helpers import ROOT, output_of, python
 
 
 def test_the_version_is_the_one_in_pyproject():
@@ -47,3 +48,10 @@ def test_readers_evaluation_and_integrations_load_on_first_use():
         print(bool(loaded), oraclecb.Estimate.__name__, oraclecb.adapters.__name__)
     """
     assert output_of("-c", script).split() == ["False", "Estimate", "oraclecb.adapters"]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_the_first_fork_is_silent():
+    """A module that is imported during a fork would have only the later half of its hooks run."""
+    finished = python("-c", "import os, oraclecb; os.wait() if os.fork() else os._exit(0)")
+    assert (finished.returncode, finished.stderr) == (0, "")

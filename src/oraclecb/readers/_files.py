@@ -8,7 +8,6 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any, Self, TypeVar, cast
 
 import numpy as np
@@ -132,6 +131,9 @@ def count(data: bytes, letter: str) -> int:
 
 def read_ahead(pieces: Iterator[T]) -> Iterator[T]:
     """Another thread makes each piece while the caller works on the one before."""
+    # It registers hooks for forks, so a fork that loads the readers must not be what imports it.
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, pieces, None)
         while (piece := coming.result()) is not None:
