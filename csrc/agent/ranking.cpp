@@ -197,7 +197,9 @@ void RankingSampler::learn(Job& job, Rounds& rounds, const Pages& pages) {
     }
   });
   if (!pages.sequence && rounds.size() > 0) {
-    job.then([=] { read->order = mixed_order(read->totals, read->leaders); });
+    job.then([=, &rounds, is_reward = log.is_reward] {
+      read->order = mixed_order(rounds, read->totals, is_reward, read->leaders);
+    });
   }
   job.then(rounds.size(), [=, this, &rounds](size_t begin, size_t end) {
     for (size_t at = begin; at < end; ++at) {

@@ -91,7 +91,8 @@ void Replayer::learn(Job& job) {
       (*actions)[row] = offered.key(std::min<size_t>(*index_[row], offered.size() - 1));
     }
   });
-  job.then([=, this] { order_ = mixed_order(*outcomes, *actions), learned_ = 0; });
+  job.then(
+      [=, this] { order_ = mixed_order(rounds_, *outcomes, is_reward_, *actions), learned_ = 0; });
   // A stretch may run ahead of the rows that the job asks for.
   job.then(rounds_.size(), [this](size_t, size_t end) {
     while (learned_ < end && may_queue_ && queue_stretch()) continue;

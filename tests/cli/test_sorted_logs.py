@@ -1,4 +1,4 @@
-"""A file that is sorted by outcome or by action teaches what it would in time order."""
+"""A file that is sorted by outcome, action or feature teaches what it would in time order."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,15 @@ def frame(rng, monkeypatch):
     return pd.DataFrame({**columns, "reward": 1 * clicks, "day": np.arange(ROWS) * 3 // ROWS})
 
 
-@pytest.mark.parametrize("by", ["reward", "action", "action reward", "day reward", "day action"])
+def assert_trains_well(shell):
+    assert shell.json("train", "log", "-o", "model.ocb")["rounds"] == ROWS
+    rates = 1 - ocb.load("model.ocb").expected_losses([{"x": f"s{x}"} for x in (1, 2, 3)])
+    np.testing.assert_allclose(rates, 0.1 + 0.2 * np.eye(3), atol=0.07)
+
+
+@pytest.mark.parametrize(
+    "by", ["reward", "action", "x", "action reward", "day reward", "day action", "x reward"]
+)
 @pytest.mark.parametrize("kind", ["csv", "vw"])
 def test_train(shell, frame, by, kind):
     rows = frame.sort_values(by.split(), kind="stable").drop(columns="day")
@@ -30,12 +38,11 @@ def test_train(shell, frame, by, kind):
     else:
         with open("log", "w") as file:
             file.writelines(f"{a}:{1 - r}:{p} | x:{x}\n" for x, a, p, r in rows.values)
-    assert shell.json("train", "log", "-o", "model.ocb")["rounds"] == ROWS
-    rates = 1 - ocb.load("model.ocb").expected_losses([{"x": f"s{x}"} for x in (1, 2, 3)])
-    np.testing.assert_allclose(rates, 0.1 + 0.2 * np.eye(3), atol=0.07)
+    assert_trains_well(shell)
 
 
 def test_the_pieces_stay_small_and_the_days_in_their_order(frame, tmp_path):
+    frame["day"] += 20260301
     frame.sort_values(["day", "reward"]).to_csv(tmp_path / "log", index_label="n")
     pieces = LogSource(tmp_path / "log").feed(lambda logs, _: list(logs))
     days = [set(piece.contexts.columns["day"]) for piece in pieces]
@@ -64,3 +71,16 @@ def test_evaluate_holds_out_a_fair_sample(shell, frame):
     assert result["logging_policy"]["value"] == pytest.approx(frame["reward"].mean(), abs=0.02)
     assert result["policies"][0]["verdict"] == "better"
     assert "at random" in shell.errors
+
+
+def test_train_on_outcomes_in_order_of_arrival(shell, frame):
+    arrival = np.arange(ROWS) + 2000 * (frame["reward"] == 0)
+    frame.iloc[np.argsort(arrival, kind="stable")].drop(columns="day").to_csv("log", index=False)
+    assert_trains_well(shell)
+
+
+def test_a_file_with_the_newest_first_is_turned_round(frame, tmp_path):
+    frame["sent"] = pd.Timestamp("2026-03-01") + pd.to_timedelta(np.arange(ROWS), "min")
+    frame[::-1].drop(columns="day").to_csv(tmp_path / "log", index_label="n")
+    log = ocb.Log.concat(LogSource(tmp_path / "log", ignore=["n"]).feed(lambda logs, _: list(logs)))
+    assert log.reward.tolist() == frame["reward"].tolist()

@@ -7,6 +7,7 @@ from libcpp cimport bool as cpp_bool
 from libcpp.memory cimport unique_ptr
 from libcpp.vector cimport vector
 
+from oraclecb._cpp.agent.log_order cimport NativeOddOrder
 from oraclecb._cpp.agent.replayer cimport NativeReplayer
 from oraclecb._cpp.core.decision cimport kWeights
 from oraclecb._cpp.core.logged cimport Logged, kLoggedProbabilities
@@ -119,6 +120,33 @@ def merge_moments(Moments first, Moments second):
 
 
 Answers = LoggedFeedback  # its name in the pickles of release 0.1
+
+
+cdef class OddOrder:
+    """Whether a log in pieces is sorted by a feature, or is in order of its outcomes' arrival."""
+
+    cdef NativeOddOrder native
+
+    def count(self, Batch batch not None, outcomes, bint is_reward):
+        """Take in the next piece."""
+        column = np.array(to_column(outcomes, "outcomes", len(batch)), np.float64)
+        cdef vector[double] values
+        values.assign(doubles(column), doubles(column) + len(batch))
+        cdef Rounds rounds = batch.rounds()
+        self.native.count(rounds, values, is_reward)
+
+    def is_odd(self):
+        """Ask once all pieces are counted."""
+        return self.native.is_odd()
+
+    def places(self, outcomes):
+        """Where each row of the next piece belongs, from 0 to 1."""
+        places = np.array(outcomes, np.float64).ravel()
+        cdef double* values = doubles(places)
+        cdef Py_ssize_t row
+        for row in range(len(places)):
+            values[row] = self.native.place(values[row])
+        return places
 
 
 cdef class Replayer:

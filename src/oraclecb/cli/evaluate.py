@@ -135,9 +135,9 @@ def _split(log: ocb.Log, count: int, seed: int) -> tuple[ocb.Log, ocb.Log]:
     """So many events to train on, and the rest. A sorted log's last rows are no fair sample."""
     order = OrderCheck()
     order.count(log)
-    if order.stretches() is None:
+    if not order.is_sorted:
         return log[:count], log[count:]
-    note("the log is sorted by action or outcome, so its events are held out at random")
+    note("the log is not in order of time, so its events are held out at random")
     is_early = np.random.default_rng(seed).permutation(len(log)) < count
     return log[is_early], log[~is_early]
 

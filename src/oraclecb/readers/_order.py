@@ -1,4 +1,4 @@
-"""A log that is sorted by action or by outcome, which no single piece of it shows.
+"""A log that is sorted, or in its outcomes' order of arrival, which no single piece of it shows.
 
 A learner mixes a sorted log that it is given in one call. Such a log of many pieces is cut into
 others, each a random sample of one sorted stretch.
@@ -7,12 +7,13 @@ others, each a random sample of one sorted stretch.
 import itertools
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oraclecb import _core
 from oraclecb.data.log import Log
 
 # Sorted stretches are this many times longer than chance would make them. Real streams have shorter
@@ -46,6 +47,7 @@ class OrderCheck:
         self._rises, self._falls, self._returns = _Ends(), _Ends(), _Ends()
         self._played: set[int] = set()  # in the open stretch
         self._least = self._most = (np.nan, 0)  # an extreme outcome, and how often it occurs
+        self._odd = _core.OddOrder()
 
     def watching(self, logs: Iterable[Log]) -> Iterator[Log]:
         """The pieces, counted as they pass."""
@@ -57,6 +59,7 @@ class OrderCheck:
     def count(self, log: Log) -> None:
         """Take in the next piece, which is not empty."""
         index, outcomes = log._answers.index.astype(np.intp, copy=False), log._answers.outcome
+        self._odd.count(log._batch, outcomes, log._is_reward)
         last_index, last_outcome = self._last or (-1, outcomes[0])
         steps = np.diff(outcomes, prepend=last_outcome)
         self._rises.add(self._events + np.flatnonzero(steps > 0))
@@ -83,7 +86,7 @@ class OrderCheck:
                 return starts
         return np.array(found, np.intp)
 
-    def stretches(self) -> list[int] | None:
+    def _stretches(self) -> list[int] | None:
         """The length of each, or None if the log is in an order that a real stream could have."""
         events, returns = self._events, self._returns
         turns = min(self._rises, self._falls, key=lambda ends: ends.count)
@@ -101,19 +104,32 @@ class OrderCheck:
         return [end - start for start, end in itertools.pairwise([0, *fewest.rows, events])]
 
     @property
+    def has_stretches(self) -> bool:
+        """Whether the log, or each stretch of it, is sorted by outcome or by action."""
+        return self._stretches() is not None
+
+    @property
+    def is_sorted(self) -> bool:
+        """Whether the log is not in the order of its decisions."""
+        return self.has_stretches or self._odd.is_odd()
+
+    @property
     def spans_pieces(self) -> bool:
         """Whether the log is sorted, and came in several pieces."""
-        return self._pieces > 1 and self.stretches() is not None
+        return self._pieces > 1 and self.is_sorted
 
     def recut(self, logs: Iterable[Log]) -> Iterator[Log]:
         """The same pieces as before, with each stretch mixed."""
-        lengths = self.stretches() or [self._events]
+        lengths, rng = self._stretches(), np.random.default_rng(0)
         most = _PIECES_AT_ONCE * self._events / self._pieces
-        return (
-            sample
-            for at, parts in itertools.groupby(_cut(logs, lengths), lambda part: part[0])
-            for sample in _samples((log for _, log in parts), int(np.ceil(lengths[at] / most)))
-        )
+
+        def places(part: Log) -> NDArray[np.float64]:
+            return rng.random(len(part)) if lengths else self._odd.places(part._answers.outcome)
+
+        stretches = lengths or [self._events]
+        for at, parts in itertools.groupby(_cut(logs, stretches), lambda part: part[0]):
+            count = int(np.ceil(stretches[at] / most))
+            yield from _reordered((log for _, log in parts), places, count)
 
 
 def _counted(value: Any, before: tuple[Any, int], outcomes: NDArray[Any]) -> tuple[Any, int]:
@@ -132,27 +148,30 @@ def _cut(logs: Iterable[Log], lengths: list[int]) -> Iterator[tuple[int, Log]]:
         yield at, log
 
 
-def _samples(parts: Iterable[Log], count: int) -> Iterator[Log]:
-    """So many logs that share the parts' events, in a random order."""
-    rng, offsets = np.random.default_rng(0), [list[int]() for _ in range(count)]
+def _reordered(
+    parts: Iterable[Log], places: Callable[[Log], NDArray[np.float64]], count: int
+) -> Iterator[Log]:
+    """The parts' events in the order of their places, which are from 0 to 1, in `count` logs."""
+    placed = ((part, places(part)) for part in parts)
+    offsets = [list[int]() for _ in range(count)]
 
-    def shuffled(logs: Iterable[Log]) -> Log:
-        whole = Log.concat(logs)
-        return whole[rng.permutation(len(whole))]
+    def in_order(pairs: Iterable[tuple[Log, NDArray[np.float64]]]) -> Log:
+        logs, own = zip(*pairs, strict=True)
+        return Log.concat(logs)[np.argsort(np.concatenate(own), kind="stable")]
 
     if count == 1:
-        yield shuffled(parts)
+        yield in_order(placed)
         return
     with tempfile.TemporaryFile() as file:
-        for part in parts:
-            drawn = rng.permutation(max(len(part), count))[: len(part)] % count
-            for sample in np.unique(drawn).tolist():
-                offsets[sample].append(file.tell())
-                pickle.dump(part[drawn == sample], file)
+        for part, own in placed:
+            targets = np.minimum(own * count, count - 1).astype(np.intp)
+            for target in np.unique(targets).tolist():
+                offsets[target].append(file.tell())
+                pickle.dump((part[targets == target], own[targets == target]), file)
 
         def load(offset: int) -> Any:
             file.seek(offset)
             return pickle.load(file)
 
-        for own in filter(None, offsets):
-            yield shuffled(map(load, own))
+        for held in filter(None, offsets):
+            yield in_order(map(load, held))

@@ -142,15 +142,20 @@ class LogSource:
 
         It may be called again, and must then start afresh. The first call trusts the start of a
         table for its types, actions and bounds, which saves two passes unless later rows disagree.
-        A log that turns out to be sorted comes once more, mixed.
+        A log that turns out to be sorted comes again, mixed.
         """
 
         def attempt(guess: bool) -> T:
             (pieces, events), order = self._stream(guess), OrderCheck()
             result = learn(order.watching(pieces), events)
-            return (
-                learn(order.recut(self._stream(guess)[0]), events) if order.spans_pieces else result
-            )
+            if not order.spans_pieces:
+                return result
+            mixed = OrderCheck()
+            result = learn(mixed.watching(order.recut(self._stream(guess)[0])), events)
+            # The stretches may themselves be sorted by a feature.
+            if order.has_stretches and mixed.spans_pieces:
+                return learn(mixed.recut(order.recut(self._stream(guess)[0])), events)
+            return result
 
         if self.format not in VW_FORMATS and self._options.on_error == "raise":
             with contextlib.suppress(ValueError):
