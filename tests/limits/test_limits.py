@@ -72,6 +72,22 @@ def weighted(weight):
     assert np.isfinite(bandit.expected_losses([[2.0]])).all()
 
 
+def one_long_page(slots):
+    short = "ccb action | a\nccb slot 0:0:1 |\n\n"
+    long = "ccb action | a\n" * slots + "".join(f"ccb slot {at}:0:1 |\n" for at in range(slots))
+    on_file(short * 10_000 + long, lambda path: ocb.read_log(path)[-1:])
+
+
+def slots_with_own_actions(slots):
+    lines = (f"ccb slot {at}:0:1 {at} |\n" for at in range(slots))
+    on_file("ccb action | a\n" * slots + "".join(lines))
+
+
+def a_row_for_each_slot(slots):
+    rows = "".join(f"{at},a,0\n" for at in range(slots))
+    on_file(f"position,action,loss\n{rows}", lambda path: ocb.read_log(path, slot="position")[:1])
+
+
 MILLION = 10**6
 LIMITS = {
     "actions": Limit(
@@ -97,6 +113,22 @@ LIMITS = {
     ),
     "features of trees": Limit(lambda n: over_trees(2, n), 2000, 2001, "2000; use depth=1"),
     "bins of trees": Limit(lambda n: over_trees(1024, 2, n), 181, 182, "use fewer bins"),
+    "features of ridge policies": Limit(
+        lambda n: play(ocb.Cover(2), np.ones(n)), 2000, 2001, "at most 2000"
+    ),
+    "policies of Cover": Limit(lambda n: play(ocb.Cover(2, size=n)), 1024, 1025, "1 to 1024"),
+    "size of a Cover": Limit(
+        lambda n: play(ocb.Cover(n, size=1024), np.ones(200)), 10, 65536, "8 GiB.*smaller size"
+    ),
+    "fractional ids": Limit(
+        lambda n: ocb.Log(None, np.arange(n) + 0.5, loss=0), 500, 501, "over 500.*Interval"
+    ),
+    "an id beyond the events": Limit(
+        lambda n: on_file(f"{n}:0:1 | a"), 65536, 65537, "line 1.*give actions"
+    ),
+    "one long page": Limit(one_long_page, 64, 10_000, "10,000 slots.*leave it out", 200),
+    "slots with their own actions": Limit(slots_with_own_actions, 3000, 65537, "too many", 200),
+    "slots of a table": Limit(a_row_for_each_slot, 200, 201, "201 different slots", 1500),
     "features in a line": Limit(
         lambda n: on_file("1:0:1 |" + " a" * n), MILLION, MILLION + 1, "line 1.*1000000"
     ),

@@ -19,6 +19,9 @@ from oraclecb.data.action_ids import (
 from oraclecb.data.bounds import checked_bounds, usual_bounds
 from oraclecb.data.log import Log
 
+# Every page is padded to the longest. In a large log that may take this many times its slots.
+_MOST_PADDING, _CELLS_ALWAYS_ALLOWED = 64, 1 << 19
+
 
 class Slots(NamedTuple):
     """The columns that have an entry for each slot."""
@@ -271,8 +274,20 @@ def _rows(values: Any) -> Any:
     return array if array.dtype.kind in "biuf" else array.tolist()
 
 
+def page_table(lengths: ArrayLike, fill: Any) -> NDArray[Any]:
+    """(n, k), for pages of these lengths. One long page must not make it huge."""
+    counts = np.asarray(lengths, np.int64)
+    shape = len(counts), int(counts.max(initial=1))
+    if shape[0] * shape[1] > max(_MOST_PADDING * int(counts.sum()), _CELLS_ALWAYS_ALLOWED):
+        raise ValueError(
+            f"one page has {shape[1]:,} slots, where the others have about {np.median(counts):,g}; "
+            "leave it out, or keep only its first slots"
+        )
+    return np.full(shape, fill)
+
+
 def _padded(rows: Sequence[Any], lengths: NDArray[Any]) -> NDArray[Any]:
-    table = np.full((len(rows), lengths.max(initial=1)), None)
+    table = page_table(lengths, None)
     cells = [each for row in rows for each in (row if is_list(row) else [row])]
     table[np.arange(table.shape[1]) < lengths[:, None]] = np.fromiter(cells, object, len(cells))
     return table

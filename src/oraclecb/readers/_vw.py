@@ -12,7 +12,7 @@ from oraclecb import _core
 from oraclecb.data.actions import ActionsLike, Interval
 from oraclecb.data.contexts import ParsedRecords
 from oraclecb.data.log import Log
-from oraclecb.data.ranking_log import as_pages
+from oraclecb.data.ranking_log import as_pages, page_table
 from oraclecb.readers import _files
 from oraclecb.readers._formats import without_comments
 from oraclecb.readers._options import Options
@@ -253,7 +253,7 @@ def _places(parsed: _core.Parsed) -> tuple[NDArray[np.int64], NDArray[np.int64]]
 
 def _by_slot(parsed: _core.Parsed, field: int, absent: float) -> NDArray[np.float64]:
     events, places = _places(parsed)
-    table = np.full((len(parsed.cost), places.max(initial=0) + 1), absent, np.float64)
+    table = page_table(np.bincount(events, minlength=len(parsed.cost)), float(absent))
     table[events, places] = parsed.slots[:, field]
     return table
 
