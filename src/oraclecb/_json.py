@@ -81,6 +81,8 @@ def _common_fields(decision: _core.Decision) -> dict[str, Any]:
         "learner": str(decision._signature),
         "sequence": decision._sequence,
     }
+    if decision._key:
+        record["key_digest"] = str(decision._key)
     if isinstance(decision, _core.Ranking):
         record["action"] = [plain_id(action) for action in decision.actions]
         record["index"] = decision.indices.tolist()
@@ -208,6 +210,7 @@ def _restore(
         int(record["learner"]),
         0 if record["version"] == 1 else record["sequence"],
         value=value,
+        key=int(record.get("key_digest", 0)),
     )
 
 
@@ -216,7 +219,8 @@ def _ranking(
 ) -> _core.Decision:
     page = [indices, record["probability"], record["note"]]
     identity = int(record["id"]), int(record["learner"]), record["sequence"]
-    ranking = _core.restore_ranking(_context(record), actions, mask, page, *identity)
+    key = int(record.get("key_digest", 0))
+    ranking = _core.restore_ranking(_context(record), actions, mask, page, *identity, key=key)
     if actions.has_ids() and ranking.actions != record["action"]:
         raise ValueError("its actions disagree with their indices")
     return ranking

@@ -21,6 +21,7 @@ cdef class Decision:
     cdef Actions offered
     cdef Encoded encoded
     cdef uint64_t signature
+    cdef readonly uint64_t _key  # the hash of the key that it was drawn with, or 0
     cdef object value  # the number that was drawn from an interval, or None
     # The compact JSON that it was read from, if it knows only the chosen action.
     cdef readonly dict _record
@@ -120,7 +121,7 @@ cdef class Decision:
         shares = copy_of(self.native.probabilities(), self.action_set().native.size())
         return restore_decision, (
             self.context, self.offered, self._mask, self.native.index, shares, self._note,
-            self.id, self.signature, self.native.sequence, self._record, self.value,
+            self.id, self.signature, self.native.sequence, self._record, self.value, self._key,
         )
 
     @property
@@ -158,11 +159,11 @@ cdef class Decision:
         self._record = record
 
     def _choice(self):
-        """What a log holds of it: the context, actions, mask, action and probability."""
+        """What a log holds of it: the context, actions, mask, action, probability and key."""
         if self._record is not None:
             raise ValueError("a log needs the actions that compact JSON leaves out; "
                              "read it with Decision.from_json(text, actions)")
-        return self.context, self.offered, self._mask, *self._played()
+        return self.context, self.offered, self._mask, *self._played(), self._key
 
     def _played(self):
         return self.action, self.probability
@@ -195,7 +196,7 @@ cdef inline Decision hold_round(
 
 def restore_decision(
     context, Actions actions not None, mask, index, probabilities, note, id, signature,
-    sequence=0, dict record=None, value=None,
+    sequence=0, dict record=None, value=None, key=0,
 ):
     """Rebuild a decision from its fields. `probabilities` may be the chosen action's alone."""
     cdef bint alone = type(probabilities) is float
@@ -212,18 +213,26 @@ def restore_decision(
     for i in range(<Py_ssize_t>decision.native.note_size()):
         decision.native.note()[i] = note[i]
     decision.native.index, decision.value = index, None if value is None else float(value)
-    return identify(decision, id, sequence, record)
+    return identify(decision, id, sequence, record, key)
 
 
-cdef Decision identify(Decision decision, id, sequence, dict record):
+cdef Decision identify(Decision decision, id, sequence, dict record, uint64_t key):
     if not (is_integer(sequence) and 0 <= sequence < 2**63):
         raise ValueError(f"decision: {sequence!r} is no sequence number")
     decision.native.id, decision.native.sequence, decision._record = id, sequence, record
+    decision._key = key
     return decision
 
 
 cdef cnp.ndarray packed(values, int dtype):
     return frozen(cnp.PyArray_FROM_OTF(values, dtype, cnp.NPY_ARRAY_IN_ARRAY))
+
+
+cdef cnp.ndarray packed_keys(keys, Py_ssize_t rows):
+    """The hash of each decision's key, or None if they had none."""
+    if keys is not None and np.shape(keys) != (rows,):
+        raise ValueError("decision: the batch is damaged")
+    return None if keys is None else packed(keys, cnp.NPY_UINT64)
 
 
 @cython.final
@@ -241,14 +250,14 @@ cdef class Decisions:
     """The distributions that were drawn from: (n, N) float64, in the order offered."""
     cdef readonly cnp.ndarray id
     """Each decision's `id`, (n,) int64."""
-    cdef readonly cnp.ndarray _sequence
+    cdef readonly cnp.ndarray _sequence, _keys
     cdef cnp.ndarray notes
     cdef cnp.ndarray values  # the numbers that were drawn from an interval, or None
     cdef uint64_t signature
 
     def __cinit__(
         self, Batch batch not None, index, probabilities, notes, id, signature, sequence=None,
-        values=None,
+        values=None, keys=None,
     ):
         self._batch, self.signature = batch, signature
         self.index = packed(index, cnp.NPY_INT64)
@@ -259,6 +268,7 @@ cdef class Decisions:
             sequence = np.zeros(len(batch), np.uint64)
         self._sequence = packed(sequence, cnp.NPY_UINT64)
         self.values = None if values is None else packed(values, cnp.NPY_DOUBLE)
+        self._keys = packed_keys(keys, len(batch))
 
     cdef DecisionArrays arrays(self) except *:
         rows, note_size = len(self._batch), self.notes.shape[1] if self.notes.ndim == 2 else 0
@@ -301,10 +311,12 @@ cdef class Decisions:
             self.signature, self._sequence[rows],
         )
         values = None if self.values is None else self.values[rows]
+        keys = None if self._keys is None else self._keys[rows]
         if not single:
-            return Decisions(self._batch.take(rows), *fields, values)
+            return Decisions(self._batch.take(rows), *fields, values, keys)
         context, mask = self._batch.context_at(rows), self._batch.mask_of(rows)
-        return restore_decision(context, self._batch.actions, mask, *fields, value=values)
+        fields += None, values, keys or 0
+        return restore_decision(context, self._batch.actions, mask, *fields)
 
     def __iter__(self):
         return map(self.__getitem__, range(len(self)))
@@ -315,8 +327,8 @@ cdef class Decisions:
         return f"<{len(self)} decisions among {len(self._batch.actions)} actions>"
 
     def __reduce__(self):
-        fields = self.index, self.probabilities, self.notes, self.id
-        return Decisions, (self._batch, *fields, self.signature, self._sequence, self.values)
+        fields = self.index, self.probabilities, self.notes, self.id, self.signature
+        return Decisions, (self._batch, *fields, self._sequence, self.values, self._keys)
 
 
 def probability_texts(probabilities, sizes=None):

@@ -45,10 +45,10 @@ cdef uint64_t hash_key(key, row=None) except? 0:
     raise row_error(TypeError, "key", row, f" must be a string or an integer, not {key!r}")
 
 
-cdef vector[uint64_t] hash_keys(keys, size_t rows) except *:
-    """One for each round, or none for None."""
+cdef cnp.ndarray hash_keys(keys, size_t rows):
+    """One for each round, or None for None."""
     if keys is None:
-        return vector[uint64_t]()
+        return None
     if isinstance(keys, str) or not hasattr(keys, "__len__") or len(keys) != rows:
         raise ValueError(f"key must be a list with one key for each of the {rows} contexts")
     cdef vector[uint64_t] hashed
@@ -56,7 +56,11 @@ cdef vector[uint64_t] hash_keys(keys, size_t rows) except *:
     for key in keys.tolist() if isinstance(keys, np.ndarray) and keys.dtype.kind in "iuU" else keys:
         hashed.push_back(hash_str(key) if type(key) is str else hash_key(key, hashed.size()))
     hashed.resize(rows)
-    return hashed
+    return array_of(hashed.data(), cnp.NPY_UINT64, rows)
+
+
+cdef inline const uint64_t* keys_in(cnp.ndarray hashed) noexcept:
+    return <uint64_t*>NULL if hashed is None else <uint64_t*>cnp.PyArray_DATA(hashed)
 
 
 cdef class Learner:
@@ -212,6 +216,7 @@ cdef class Learner:
             self.sampler.get().choose(decision.native, <uint64_t*>NULL if key is None else &hashed)
         finally:
             self.lock.release()
+        decision._key = hashed
         if self.bins is not None:
             cells = decision.native.index + decision.native.offset
             decision.value = decision.offered.low + cells * decision.offered.cell_width
@@ -237,8 +242,7 @@ cdef class Learner:
     def _choose_batch(self, Batch batch not None, keys=None):
         self.built()
         cdef Py_ssize_t rows = len(batch)
-        cdef vector[uint64_t] hashed = hash_keys(keys, rows)
-        cdef const uint64_t* given = <uint64_t*>NULL if keys is None else hashed.data()
+        cdef cnp.ndarray hashed = hash_keys(keys, rows)
         cdef int64_t first_id = take_ids(rows)
         cdef Decisions decisions = Decisions(
             batch,
@@ -248,6 +252,7 @@ cdef class Learner:
             np.arange(first_id, first_id + rows),
             self.signature,
             new_array(cnp.NPY_UINT64, rows),
+            keys=hashed,
         )
         cdef Rounds rounds = batch.rounds()
         cdef Job job
@@ -255,7 +260,7 @@ cdef class Learner:
         cdef DecisionArrays out = decisions.arrays()
         offsets = None if self.bins is None else new_array(cnp.NPY_DOUBLE, rows)
         out.offsets = <double*>NULL if offsets is None else doubles(offsets)
-        self.sampler.get().choose(job, rounds, out, given)
+        self.sampler.get().choose(job, rounds, out, keys_in(hashed))
         self.run(job, rows, False)
         batch.end_copy()
         if offsets is not None:

@@ -297,7 +297,8 @@ cdef class PendingTable:
         self.unspooled_size += 8 + width + (round.size() if actions or mask else 0)
         played, probability = decision._played()
         self.unspooled.append((
-            entry.number, context, actions, mask, played, probability, outcome, is_reward, weight
+            entry.number, context, actions, mask, played, probability, decision._key, outcome,
+            is_reward, weight,
         ))
         return 0
 

@@ -5,7 +5,6 @@ cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport NAN
 from libc.stdint cimport int64_t, uint64_t, uint8_t
-from libcpp.vector cimport vector
 
 from oraclecb._cpp.agent.ranking cimport PageFeedback, Pages, RankingSampler, SlotQuery
 from oraclecb._cpp.core.page cimport Page, kNoSlot, kPageFields, kUnknownAction
@@ -91,7 +90,7 @@ cdef class Ranking(Decision):
     def __reduce__(self):
         return restore_ranking, (
             self.context, self.offered, self._mask, self._page, self.id, self.signature,
-            self.native.sequence, self._record,
+            self.native.sequence, self._record, self._key,
         )
 
     def _played(self):
@@ -99,7 +98,8 @@ cdef class Ranking(Decision):
 
 
 def restore_ranking(
-    context, Actions actions not None, mask, page, id, signature, sequence, dict record=None
+    context, Actions actions not None, mask, page, id, signature, sequence, dict record=None,
+    key=0,
 ):
     """Rebuild a ranking from its fields."""
     page = np.array(page, np.float64, order="C")
@@ -113,7 +113,7 @@ def restore_ranking(
     cdef Ranking ranking = Ranking.__new__(Ranking)
     ranking._page = frozen(page)
     hold_round(ranking, context, actions, mask, 0, signature)
-    return identify(ranking, id, sequence, record)
+    return identify(ranking, id, sequence, record, key)
 
 
 @cython.final
@@ -126,11 +126,12 @@ cdef class Rankings:
     cdef readonly Batch _batch
     cdef readonly cnp.ndarray id
     """Each ranking's `id`, (n,) int64."""
+    cdef readonly cnp.ndarray _keys
     cdef cnp.ndarray pages, sequence
     cdef uint64_t signature
 
-    def __cinit__(self, Batch batch not None, pages, id, signature, sequence):
-        self._batch, self.signature = batch, signature
+    def __cinit__(self, Batch batch not None, pages, id, signature, sequence, keys=None):
+        self._batch, self.signature, self._keys = batch, signature, packed_keys(keys, len(batch))
         self.pages, self.id = packed(pages, cnp.NPY_DOUBLE), packed(id, cnp.NPY_INT64)
         self.sequence = packed(sequence, cnp.NPY_UINT64)
         shapes = np.shape(self.pages)[:-1], np.shape(self.sequence)
@@ -159,10 +160,11 @@ cdef class Rankings:
         single = is_integer(rows)
         rows = range(len(self))[rows] if single else np.arange(len(self))[rows]
         fields = self.pages[rows], self.id[rows], self.signature, self.sequence[rows]
+        keys = None if self._keys is None else self._keys[rows]
         if not single:
-            return Rankings(self._batch.take(rows), *fields)
+            return Rankings(self._batch.take(rows), *fields, keys)
         context, mask = self._batch.context_at(rows), self._batch.mask_of(rows)
-        return restore_ranking(context, self._batch.actions, mask, *fields)
+        return restore_ranking(context, self._batch.actions, mask, *fields, None, keys or 0)
 
     def __iter__(self):
         return map(self.__getitem__, range(len(self)))
@@ -171,7 +173,8 @@ cdef class Rankings:
         return f"<{len(self)} rankings of {self.pages.shape[2]} among {self._batch.width} actions>"
 
     def __reduce__(self):
-        return Rankings, (self._batch, self.pages, self.id, self.signature, self.sequence)
+        fields = self.pages, self.id, self.signature, self.sequence, self._keys
+        return Rankings, (self._batch, *fields)
 
 
 cdef RankingSampler* ranker_of(Learner learner) except NULL:
@@ -205,14 +208,15 @@ cdef Ranking rank_one(Learner learner, context, actions, k, mask, key):
         ranker.rank(ranking.native, ranking.page(), <uint64_t*>NULL if key is None else &hashed)
     finally:
         learner.lock.release()
+    ranking._key = hashed
     return ranking
 
 
 cdef Rankings rank_many(Learner learner, Batch batch, k, keys):
     cdef RankingSampler* ranker = ranker_of(learner)
     cdef Py_ssize_t rows = len(batch), slots = to_slots(k, batch.width)
-    cdef vector[uint64_t] hashed = hash_keys(keys, rows)
-    cdef const uint64_t* given = <uint64_t*>NULL if keys is None else hashed.data()
+    cdef cnp.ndarray hashed = hash_keys(keys, rows)
+    cdef const uint64_t* given = keys_in(hashed)
     cdef cnp.ndarray pages = np.empty((rows, kPageFields, slots))
     cdef cnp.ndarray sequence = new_array(cnp.NPY_UINT64, rows)
     cdef Rounds rounds = batch.rounds()
@@ -222,7 +226,8 @@ cdef Rankings rank_many(Learner learner, Batch batch, k, keys):
     learner.run(job, rows, False)
     batch.end_copy()
     cdef int64_t first_id = take_ids(rows)
-    return Rankings(batch, pages, np.arange(first_id, first_id + rows), learner.signature, sequence)
+    ids = np.arange(first_id, first_id + rows)
+    return Rankings(batch, pages, ids, learner.signature, sequence, hashed)
 
 
 cdef bint are_rankings(decisions) except -1:

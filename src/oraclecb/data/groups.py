@@ -18,6 +18,7 @@ _BARE_NAME = re.compile(rf"\b({_WHO})$")
 _FEWEST_BARE_IDS = 20
 # Names are looked for in this many events, spread over the log, and in no more of a table's cells.
 _EVENTS_SEARCHED, _CELLS_SEARCHED = 200, 20_000
+_BY_KEY = "decision key"
 
 
 class Groups(NamedTuple):
@@ -67,14 +68,20 @@ def _words(name: str) -> str:
     return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower()
 
 
-def concat_groups(parts: Sequence[Groups | bool]) -> Groups | bool:
-    """Those of several logs, end to end."""
-    given = [part for part in parts if isinstance(part, Groups)]
+def key_groups(digests: Any) -> Groups:
+    """By the digests of decisions' keys. A decision without one has 0, and stands alone."""
+    return Groups(_BY_KEY, np.array([str(each) if each else None for each in digests], object))
+
+
+def concat_groups(parts: Sequence[tuple[Groups | bool, int]]) -> Groups | bool:
+    """Those of several logs, which are given with their lengths, end to end."""
+    given = [own for own, _ in parts if isinstance(own, Groups)]
     if not given:
-        return any(parts)
-    if len(given) < len(parts):
+        return any(own for own, _ in parts)
+    if len(given) < len(parts) and any(own.name != _BY_KEY for own in given):
         raise ValueError("some of the logs have a group, and others have none")
-    return Groups(given[0].name, np.concatenate([part.ids.astype(object) for part in given]))
+    ids = [own.ids if isinstance(own, Groups) else np.full(rows, None) for own, rows in parts]
+    return Groups(given[0].name, np.concatenate(ids, dtype=object))
 
 
 def leaves(record: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:

@@ -29,7 +29,7 @@ from oraclecb.data.contexts import (
     omits_zeros,
     stack_contexts,
 )
-from oraclecb.data.groups import Groups, concat_groups, given_groups, usual_groups
+from oraclecb.data.groups import Groups, concat_groups, given_groups, key_groups, usual_groups
 from oraclecb.data.stored import Header
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Log:
             outcomes fit, and otherwise their range.
         group: (n,) ids, or the name of the feature that holds them. Events of one group, such as
             a user's, are not taken to be independent. By default a feature that is named like a
-            user's id; False for none.
+            user's id or else, for decisions, their `key`; False for none.
     """
 
     # The groups that were given, or else whether to look for a usual name.
@@ -168,11 +168,13 @@ class Log:
         if isinstance(decisions, _core.Decisions):
             batch = decisions._batch
             rest |= {"probability": decisions.probability, "actions": batch.actions}
-            return cls(batch.contexts, decisions.action, mask=batch.mask, **rest)
+            log = cls(batch.contexts, decisions.action, mask=batch.mask, **rest)
+            return log._drawn_with(decisions._keys)
         if isinstance(decisions, _core.Rankings):
             batch = decisions._batch
             rest |= {"probability": decisions.probabilities, "actions": batch.actions}
-            return cls(batch.contexts, decisions.actions, mask=batch.mask, **rest)
+            log = cls(batch.contexts, decisions.actions, mask=batch.mask, **rest)
+            return log._drawn_with(decisions._keys)
         listed = list(decisions)
         if not listed or not all(isinstance(each, _core.Decision) for each in listed):
             raise TypeError("decisions must be Decisions or a list of at least one Decision")
@@ -181,14 +183,21 @@ class Log:
     @classmethod
     def _from_choices(cls, *columns: Sequence[Any], **rest: Any) -> Self:
         """From the columns of `Decision._choice`."""
-        contexts, actions, masks, played, probabilities = columns
+        contexts, actions, masks, played, probabilities, keys = columns
         sets = action_sets(actions)
         rest |= {"actions": sets.sets[0]} if len(sets.sets) == 1 else {"offered": sets}
         if any(mask is not None for mask in masks):
             rest["mask"] = np.zeros((len(masks), sets.width), bool)
             for row, (own, mask) in enumerate(zip(actions, masks, strict=True)):
                 rest["mask"][row, : len(own)] = True if mask is None else mask
-        return cls(stack_contexts(contexts), list(played), probability=probabilities, **rest)
+        log = cls(stack_contexts(contexts), list(played), probability=probabilities, **rest)
+        return log._drawn_with(keys)
+
+    def _drawn_with(self, keys: Any) -> Self:
+        """Draws with one key are not independent, so unless it has groups, they become those."""
+        if self._group is True and keys is not None and any(keys) and not self._groups():
+            self._group = key_groups(keys)
+        return self
 
     @classmethod
     def concat(cls, logs: Iterable["Log"]) -> Self:
@@ -215,7 +224,7 @@ class Log:
         joined._is_reward, joined._has_probability = first._is_reward, first._has_probability
         joined._bounds = min(log.bounds[0] for log in parts), max(log.bounds[1] for log in parts)
         joined._actions_given = any(log._actions_given for log in parts)
-        joined._group = concat_groups([log._group for log in parts])
+        joined._group = concat_groups([(log._group, len(log)) for log in parts])
         choices, index, mask = concat_actions(
             [(log._batch, log._answers.index, log._actions_given) for log in parts]
         )

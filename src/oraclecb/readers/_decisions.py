@@ -32,6 +32,8 @@ class DecisionLog(TableLog):
         super().__init__(name, table, replace(columns, roles=roles, features=fields), options)
         self.columns.leaks, self.columns.shown_features = [], ["context"]
         self.infers_actions = self._actions is None and "actions" not in table.names
+        # A group that was asked for is not for the decisions' keys to replace.
+        self._group = None if options.group is None else False
 
     def prepare(self, guess: bool) -> None:
         uses = dict.fromkeys(self._table.names, "field") | dict.fromkeys(self._roles.values(), "id")
@@ -41,7 +43,7 @@ class DecisionLog(TableLog):
         return self._each(self._unlabelled, self._table.names)
 
     def _log(self, piece: FeatureTable, actions: _core.Actions | None, bounds: Any) -> Log:
-        feedback = self._feedback(piece) | {"bounds": bounds}
+        feedback = {"bounds": bounds, "group": self._group} | self._feedback(piece)
         del feedback["probability"]
         log = self._decided(piece, actions, feedback)
         log._actions_given = not self.infers_actions
@@ -57,7 +59,8 @@ class DecisionLog(TableLog):
             return Log.from_decisions(decisions, **feedback)
         contexts = stack_contexts([each.context for each in decisions])
         played, chances = zip(*(each._played() for each in decisions), strict=True)
-        return Log(contexts, list(played), probability=chances, actions=actions, **feedback)
+        log = Log(contexts, list(played), probability=chances, actions=actions, **feedback)
+        return log._drawn_with([each._key for each in decisions])
 
     def _decision(self, fields: dict[str, Any], row: int) -> _core.Decision:
         record = {"mask": None, "context": None}

@@ -15,7 +15,7 @@ from oraclecb.data.columns import as_list, factorise
 from oraclecb.data.contexts import FeatureTable
 from oraclecb.data.groups import Groups
 from oraclecb.data.log import Log
-from oraclecb.data.ranking_log import is_list
+from oraclecb.data.ranking_log import is_list, page_table
 from oraclecb.data.stored import Header, restore_offered
 from oraclecb.readers._columns import ColumnRoles
 from oraclecb.readers._contexts import contexts_of
@@ -202,8 +202,6 @@ class TableLog:
         mask = self._mask(piece, offered)
         parts: dict[str, Any] = {"mask": mask, "bounds": bounds, **self._feedback(piece)}
         contexts = self._contexts(piece)
-        if name := self._roles.get("group"):
-            parts["group"] = Groups(name, np.fromiter(as_list(piece.columns[name]), object))
         if self._interval:
             return Log(contexts, self._numbers("action", piece), actions=self._interval, **parts)
         played = self._played(piece)
@@ -263,7 +261,12 @@ class TableLog:
         raise _BadCells(rows, self._roles[role], wanted)
 
     def _feedback(self, piece: FeatureTable) -> dict[str, Any]:
-        return {role: self._numbers(role, piece) for role in _NUMERIC if role in self._roles}
+        parts: dict[str, Any] = {
+            role: self._numbers(role, piece) for role in _NUMERIC if role in self._roles
+        }
+        if name := self._roles.get("group"):
+            parts["group"] = Groups(name, np.fromiter(as_list(piece.columns[name]), object))
+        return parts
 
     def _numbers(self, role: str, piece: FeatureTable) -> NDArray[np.float64]:
         column = piece.columns[self._roles[role]]
@@ -287,7 +290,7 @@ class TableLog:
     def _slot_numbers(self, role: str, cells: list[Any]) -> NDArray[np.float64]:
         """(n, k), with NaN where a slot has none. The log checks their range."""
         rows = [_items(cell) for cell in cells]
-        values = np.full((len(rows), max(map(len, rows), default=1)), np.nan)
+        values = page_table([*map(len, rows)], np.nan)
         for at, row in enumerate(rows):
             values[at, : len(row)] = [*map(_float, row)]
         given = np.array([len(row) - row.count(None) for row in rows])
