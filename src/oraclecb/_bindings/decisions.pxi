@@ -92,8 +92,8 @@ cdef class Decision:
     def to_json(self, *, bint full=False):
         """The decision as the text of a JSON object, to wait in a queue or a database.
 
-        Unless `full`, a long list of actions that the learner was built with is left out, and so
-        are their probabilities.
+        If the learner was built with a long list of actions, they and their probabilities are left
+        out. `full=True` writes every field.
         """
         from oraclecb._json import to_json
 
@@ -103,7 +103,8 @@ cdef class Decision:
     def from_json(text, actions=None):
         """The decision that `to_json` wrote, from the text or from the parsed object.
 
-        If the text left the actions out, `learn` needs no more, but a `Log` needs `actions`.
+        Short JSON leaves out the actions. `learn` takes such a decision as it is, but to put it in
+        a `Log` you must pass the learner's `actions` here.
         """
         from oraclecb._json import from_json
 

@@ -200,9 +200,12 @@ cdef class Learner:
     def choose(self, context=None, actions=None, *, mask=None, key=None):
         """Draw one action, and return the `Decision`.
 
-        `context` is a vector of raw numbers, a dict, a sparse row, an integer or None. `actions`
-        overrides the constructor's. `mask` is (N,) boolean; True means available. With a `key`,
-        such as a user's id, the draw comes from it, and repeats while the probabilities stand.
+        Args:
+            context: A dict, a vector of raw numbers, a sparse row, an integer or None.
+            actions: The actions on offer, if they are not those given to the constructor.
+            mask: (N,) booleans. True means that the action is available.
+            key: A string or an integer, such as a user's id. The same key gets the same action for
+                as long as the probabilities stay the same.
         """
         return self.choose_one(context, actions, mask, key)
 
@@ -271,12 +274,12 @@ cdef class Learner:
     def learn(self, decision, *, loss=None, reward=None, weight=1.0):
         """Learn the outcome of a `Decision`, of `Decisions` or of a list of decisions.
 
-        Give exactly one of `loss` and `reward`, within `bounds`; a reward r is the loss
-        lo + hi - r. `weight` counts the outcome that many times. For a batch, each is an (n,)
-        array or one number for all. Outcomes may arrive at any time and in any order.
+        Give either `reward` or `loss`, within the learner's `bounds`. `weight` makes the outcome
+        count that many times. For a batch, each of them is an (n,) array or one number for all
+        rows. Outcomes may arrive at any time and in any order.
 
-        A `Ranking` takes a list with each slot's outcome, where None is a missing one, or one
-        number for the whole page. A batch or a list of rankings takes (n, k) or (n,).
+        For a `Ranking`, give a list with each slot's outcome, using None where it is unknown. Or
+        give one number for the whole page. For several rankings, the shape is (n, k) or (n,).
         """
         cdef bint is_reward = loss is None
         if is_reward == (reward is None):
@@ -388,7 +391,7 @@ cdef class Learner:
         self.run(job, rounds.size(), False)
 
     def probabilities(self, contexts, actions=None, *, mask=None):
-        """The distribution that `choose` would draw from: (n, N) float64. No side effects."""
+        """The (n, N) probabilities that `choose` would draw from. The learner is not changed."""
         return self._probabilities(Batch(contexts, self.offer(actions), mask))
 
     def _probabilities(self, Batch batch not None):
@@ -402,7 +405,7 @@ cdef class Learner:
         return result
 
     def predict(self, contexts, actions=None, *, mask=None):
-        """The id of the best available action for each context: (n,). No side effects."""
+        """The id of the best available action for each of n contexts. Nothing is changed."""
         cdef Batch batch = Batch(contexts, self.offer(actions), mask)
         return batch.actions.ids_at(self._best(batch))
 

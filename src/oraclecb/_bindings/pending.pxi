@@ -96,7 +96,7 @@ cdef class PendingTable:
         return True
 
     def choose(self, context=None, actions=None, *, mask=None, key=None, now=None):
-        """As the learner's `choose`. The decision then waits for its outcome.
+        """Make a decision as the learner's `choose` does, and keep it until its outcome comes.
 
         `now` is in seconds, by default those of `time.time`.
         """
@@ -109,7 +109,7 @@ cdef class PendingTable:
             self.lock.release()
 
     def rank(self, context=None, actions=None, k=3, mask=None, *, key=None, now=None):
-        """As the learner's `rank`. The page then waits for one report."""
+        """Draw a ranking as the learner's `rank` does, and keep it until one report comes."""
         cdef double time = to_time(now)
         self.acquire()
         try:
@@ -121,8 +121,8 @@ cdef class PendingTable:
     def report(self, id, *, loss=None, reward=None, weight=1.0, now=None):
         """Learn the outcome of the decision with this id, which may be given as text.
 
-        That of a ranking is as for `learn`. Returns True if it counted, and False if it is
-        repeated, late or unknown.
+        Returns True if the outcome counted, and False if the id is unknown, already reported or
+        timed out. For a ranking, give the outcome as you would to `learn`.
         """
         cdef bint is_reward = loss is None
         if is_reward == (reward is None):
@@ -163,7 +163,7 @@ cdef class PendingTable:
             self.lock.release()
 
     def close(self):
-        """Free the file, where waiting decisions stay. The table takes no more calls."""
+        """Release the file, which keeps the waiting decisions. Later calls are refused."""
         if self.lock is None:
             return
         self.lock.acquire()

@@ -54,7 +54,7 @@ cdef class Ranking(Decision):
 
     @property
     def indices(self):
-        """Their positions among those offered: (k,) int64."""
+        """The positions of the shown actions among those offered, (k,) int64."""
         self.action_set()
         return np.array(self._page[0] if self._record is None else self._record["index"], np.int64)
 
@@ -66,17 +66,17 @@ cdef class Ranking(Decision):
 
     @property
     def action(self):
-        """Absent: see `actions`."""
+        """A ranking has no single action. Use `actions`."""
         raise AttributeError("a Ranking has `actions`, one for each slot")
 
     @property
     def index(self):
-        """Absent: see `indices`."""
+        """A ranking has no single index. Use `indices`."""
         raise AttributeError("a Ranking has `indices`, one for each slot")
 
     @property
     def probability(self):
-        """Absent: see `probabilities`."""
+        """A ranking has no single probability. Use `probabilities`."""
         raise AttributeError("a Ranking has `probabilities`, one for each slot")
 
     @property
@@ -145,7 +145,7 @@ cdef class Rankings:
 
     @property
     def indices(self):
-        """Their positions among those offered, (n, k) int64."""
+        """The positions of the shown actions among those offered, (n, k) int64."""
         return self.pages[:, 0].astype(np.int64)
 
     @property

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 
 class Log:
-    """n events, each a context, the action that was played, and its outcome.
+    """A log of n events. Each has a context, the action that was played, and its outcome.
 
     Numeric arrays are read in place, so do not change them afterwards. A slice, a boolean array or
     an array of positions as a subscript gives a smaller log.
@@ -48,13 +48,13 @@ class Log:
     Args:
         contexts: As for `choose_batch`, or None.
         action: (n,) the id of the action played; its position if actions have no ids.
-        probability: (n,) or one number, in (0, 1]: the chance that the action had. Evaluation and
-            the learners over policies need it.
+        probability: (n,) or one number, in (0, 1]: the probability with which the action was drawn.
+            Evaluation and the learners over policies need it.
         density: The same as `probability`, for numbers that were drawn from an `Interval`.
         loss: (n,) the outcomes. Give exactly one of `loss` and `reward`.
         reward: (n,) the outcomes.
-        actions: Those on offer in every event. By default, those that were played.
-        offered: In place of `actions`, a list with each event's own.
+        actions: The actions on offer in every event. By default, those that were played.
+        offered: A list with each event's own actions, in place of `actions`.
         mask: (N,) or (n, N) boolean; True means available.
         weight: (n,) or one number: how many events each stands for.
         bounds: The lowest and highest outcome that can occur. By default (0, 1) or (-1, 0) if the
@@ -138,7 +138,7 @@ class Log:
 
     @classmethod
     def from_run(cls, run: "Run") -> Self:
-        """The rounds of a `simulate` run, with its rewards if it was given rewards."""
+        """A log of the rounds of a `simulate` run. It has rewards if the run was given them."""
         batch = run._batch
         return cls(
             batch.contexts,
@@ -162,7 +162,7 @@ class Log:
         bounds: tuple[float, float] | None = None,
         group: ArrayLike | None = None,
     ) -> Self:
-        """Answered decisions or rankings, as a batch or a list, with outcomes as for `learn`."""
+        """A log of a batch or a list of decisions or rankings, with outcomes as for `learn`."""
         rest: dict[str, Any] = {"loss": loss, "reward": reward, "weight": weight, "bounds": bounds}
         rest["group"] = group
         if isinstance(decisions, _core.Decisions):
@@ -262,7 +262,7 @@ class Log:
 
     @property
     def actions(self) -> ActionsLike | None:
-        """The actions, fit for a learner's constructor; None where each event has its own."""
+        """The actions, as a learner's constructor takes them. None if each event has its own."""
         choices = self._batch.actions
         return choices.given() if isinstance(choices, _core.Actions) else None
 
@@ -279,7 +279,7 @@ class Log:
 
     @property
     def probability(self) -> NDArray[Any] | None:
-        """(n,) the chance that each action had, if it was logged."""
+        """(n,) the probability with which each action was drawn, if it was logged."""
         return self._answers.probability if self._has_probability else None
 
     @property
@@ -299,7 +299,7 @@ class Log:
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """The lowest and highest outcome, fit for a learner's constructor."""
+        """The lowest and highest outcome, as a learner's constructor takes them."""
         return self._bounds
 
     @property

@@ -76,9 +76,9 @@ class Learner(_core.Learner, Configured):
     def learn_log(self, log: Log, *, progress: bool = False) -> None:
         """Learn every event of a log. Its outcomes must lie within `bounds`.
 
-        The whole log is checked first. Events are then learned in order, except that a log which is
-        sorted by outcome or by action is shuffled. Learners over policies need the log to have
-        probabilities. `progress=True` shows a progress bar.
+        The whole log is checked first. Events are then learned in order, unless that order would
+        mislead the learner, as that of a log sorted by outcome, action or a feature would. Learners
+        over policies need the log to have probabilities. `progress=True` shows a progress bar.
         """
         if not isinstance(log, Log):
             raise TypeError(f"log must be a Log, not {type(log).__name__}")
