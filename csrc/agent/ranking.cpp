@@ -75,6 +75,8 @@ void RankingSampler::draw_numbered(Round& round, Page page, const uint64_t* key,
               : sample(shares, round.size(), learner_.greedy_action(), agent_.random().uniform());
       drawn.probability = shares[drawn.action];
     }
+    // Infinite predictions look like those of the actions that are already placed.
+    if (!left_[drawn.action]) refuse("the model is damaged: it would show an action twice");
     page.index[slot] = static_cast<double>(drawn.action),
     page.probability[slot] = drawn.probability;
     learner_.write_note(drawn.action, {page.note + slot, 1});

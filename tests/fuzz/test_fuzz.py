@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.caps import on_linux
-from tests.fuzz import decisions, logs, models
+from tests.fuzz import decisions, logs, models, samplers
 from tests.helpers import ROOT, python
 
 pytestmark = on_linux
@@ -23,6 +23,13 @@ CASES = {
     logs.long_json_lines: 100,
     logs.delimited: 1000,
     logs.parquet: 60,
+    samplers.sampler_file: 150,
+    samplers.sampler_state: 200,
+    samplers.sampler_json: 300,
+    samplers.sampler_logs: 150,
+    samplers.table_of_slots: 100,
+    samplers.vw_slots: 300,
+    samplers.pending_file: 100,
 }
 
 

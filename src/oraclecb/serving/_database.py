@@ -39,6 +39,14 @@ _SETTLE = (
     "INSERT INTO learned SELECT ?, number, actions, decision, ?, ?, ? FROM waiting WHERE number = ?"
 )
 _LEARNED = "SELECT position, number, actions, decision, outcome, is_reward, weight FROM learned"
+# What holds of every row, unless the file was edited or damaged.
+_COUNT = "typeof({0}) = 'integer' AND {0} BETWEEN 0 AND 1 << 62".format
+_SOUND = {
+    "journal": f"typeof(id) = 'integer' AND id >= 0 AND {_COUNT('forgotten')}",
+    "waiting": f"{_COUNT('number')} AND typeof(deadline) = 'real'",
+    "learned": f"{_COUNT('number')} AND {_COUNT('position')} AND {_COUNT('is_reward')}"
+    " AND typeof(outcome) IN ('real', 'blob') AND typeof(weight) = 'real'",
+}
 
 # By file, so that running the same code again, as in a notebook, replaces the earlier table.
 _open: weakref.WeakValueDictionary[str, _core.PendingTable] = weakref.WeakValueDictionary()
@@ -102,6 +110,9 @@ class Database:
         return self._db.execute(query, values).fetchone()[0]
 
     def _resume(self, table: "Pending") -> None:
+        for name, sound in _SOUND.items():
+            if self._one(f"SELECT count(*) FROM {name} WHERE NOT ({sound})"):
+                raise ValueError(f"{self._path} is damaged, in its table {name!r}")
         journal, forgotten = self._db.execute("SELECT * FROM journal").fetchone()
         position = table._follow(self, journal)
         if position < forgotten:
@@ -138,7 +149,11 @@ class Database:
 
         @functools.lru_cache(maxsize=16)
         def actions_of(digest: int) -> _core.Actions:
-            return actions_from_json(self._one("SELECT json FROM actions WHERE digest = ?", digest))
+            try:
+                text = self._one("SELECT json FROM actions WHERE digest = ?", digest)
+                return actions_from_json(text)
+            except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
+                raise ValueError(f"{self._path} is damaged, in its table 'actions'") from None
 
         return lambda digest, text: from_json(text, actions_of(digest))
 
