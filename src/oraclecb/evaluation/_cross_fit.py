@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,6 +87,9 @@ def _models(
     log: Log, others: list[NDArray[np.intp]], oracle: Any, is_plain: bool
 ) -> list[SquareCB]:
     """One for each array of rows."""
+    # It registers hooks for forks, so a fork that loads this module must not be what imports it.
+    from concurrent.futures import ThreadPoolExecutor
+
     plans = [_plan(log, rows, oracle, is_plain) for rows in others]
     models, rows = zip(*(fit for fits, _ in plans for fit in fits), strict=True)
     with ThreadPoolExecutor(_core.threads()) as pool:
