@@ -23,6 +23,7 @@ def save():
     while True:
         bandit.save(model)
 
+bandit.save(model)
 threading.Thread(target=save, daemon=True).start()
 while True:
     serial = bandit.rounds + len(pending)
