@@ -214,7 +214,7 @@ void RankingSampler::learn(Job& job, Rounds& rounds, const Pages& pages) {
       for (size_t slot = 0; !pages.sequence && slot < length; ++slot) {
         if (index[slot] == Page::kUnknown) continue;
         Round one = round;
-        one.only = static_cast<uint32_t>(index[slot]);
+        one.only = static_cast<uint32_t>(index[slot]), one.is_ranked = true;
         learner_.consider(one);
         learner_.write_note(*one.only, {&notes_[slot], 1});
       }

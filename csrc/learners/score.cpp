@@ -67,7 +67,10 @@ void ScoreLearner::spread(const Round& round, double* losses, double outcomes,
   greedy_action_ = kNoGreedyAction;
 }
 
-void ScoreLearner::consider(const Round& round) { predict(round); }
+void ScoreLearner::consider(const Round& round) {
+  // Without optimism a choice rests on the full predictions, as a ranking does.
+  optimistic_ ? predict(round) : scores(round);
+}
 
 size_t ScoreLearner::best_action(const Round& round) {
   const double* losses = predict(round);

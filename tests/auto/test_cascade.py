@@ -81,3 +81,14 @@ def test_other_calls_between_a_choice_and_its_outcome_change_nothing(rng, world)
         busy.expected_losses([-x])
         prompt.learn(decision, loss=row[decision.index])
         busy.learn(same, loss=row[same.index])
+
+
+@pytest.mark.parametrize("gamma", ["auto", 300])
+def test_its_own_log_teaches_a_copy_the_same(rng, gamma):
+    contexts, means = problems.clusters(rng, 5000, ACTIONS)
+    contexts += rng.normal(size=contexts.shape)
+    bandit, student = (ocb.SquareCB(ACTIONS, gamma=gamma, seed=0) for _ in range(2))
+    run = ocb.simulate(bandit, contexts, losses=means.round())
+    facts = {"probability": run.probability, "loss": run.loss, "actions": ACTIONS}
+    student.learn_log(ocb.Log(contexts, run.index, **facts))
+    np.testing.assert_allclose(student.probabilities(contexts), bandit.probabilities(contexts))

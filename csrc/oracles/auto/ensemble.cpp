@@ -153,9 +153,11 @@ void Ensemble::audit_cascade(const Round& given, double weight) {
 }
 
 void Ensemble::add_predictions(const Round& round, double share, double* losses, double* bonuses) {
-  const bool quick = bonuses && !round.is_ranked &&
-                     cascade_.forecast(quick_query_for(round, {}), slots_.of(*round.actions),
-                                       room(losses_, round.size()));
+  // A logged action gets the forecast that choosing it would have noted.
+  const Query query = quick_query_for(round, round.only);
+  const bool quick =
+      (bonuses || round.only) && !round.is_ranked && cascade_.has_favourite() &&
+      cascade_.forecast(query, slots_.of(*round.actions), room(losses_, round.size()));
   quick ? void(has_bonuses_ = false) : forecast_all(round, bonuses);
   const size_t first = round.only.value_or(0), end = round.only ? first + 1 : round.size();
   const double level = summary_.origin() + level_.of_all();
