@@ -7,7 +7,7 @@ from ratios import OURS, Comparison
 
 import oraclecb as ocb
 
-SIMULATE = Comparison("simulate, Auto", {"VW": 2}, "round", on_mean=True)
+SIMULATE = Comparison("simulate, Auto", {"VW": 3}, "round", on_mean=True)
 CALLS = Comparison("choose + learn, LinUCB", {"MABWiser": 200}, "round", on_mean=True)
 # MABWiser takes milliseconds a round, so both sides play only the start of a set.
 FIRST_ROWS = 2000

@@ -13,7 +13,7 @@ import oraclecb as ocb
 
 SGD_GITTINS = Comparison("Dicts, SGD against gittins", {"gittins": 5}, "round")
 SGD_VW = Comparison("Dicts, SGD against VW", {"VW": 20}, "round")
-AUTO = Comparison("Dicts, Auto against gittins", {"gittins": 2}, "round")
+AUTO = Comparison("Dicts, Auto against gittins", {"gittins": 4}, "round")
 MANY = Comparison("10,000 actions with features", {"VW": 5}, "round")
 REGRET = Report(
     "Regret on dicts (as a share of uniform play's; target Auto below both peers)",
