@@ -54,12 +54,12 @@ void dots(StandardBlock<T> block, const T* weights, const uint32_t* slots, size_
 
 template <class T>
 void leverages(StandardBlock<T> block, Factors<T> factors, double* out, size_t out_stride) {
-  constexpr size_t kColumns = kTileColumns<T>, kLine = kRowBytes / sizeof(T);
+  constexpr size_t kColumns = kTileColumns<T>;
   for (size_t row = 0; row < block.rows; row += kRowsAtOnce) {
     Vec<T> totals[kRowsAtOnce] = {};
     const T* group = factors.columns;
     for_vectors<T>(factors.size, [&](size_t first, size_t count) __attribute__((noinline)) {
-      const size_t length = (first / kLine + 1) * kLine;
+      const size_t length = column_length<T>(first);
       Vec<T> products[kRowsAtOnce][kLanes<T>];
       for (size_t column = 0; column < kLanes<T>; column += kColumns) {
         const T* columns[kColumns];
@@ -98,6 +98,6 @@ void shift_and_clip(const double* values, size_t count, double origin, double lo
 }  // namespace
 
 const BlockKernels block_kernels = {
-    {dots<float>, leverages<float>}, {dots<double>, leverages<double>}, shift_and_clip};
+    {{dots<float>, leverages<float>}, {dots<double>, leverages<double>}}, shift_and_clip};
 
 }  // namespace ocb::OCB_PATH

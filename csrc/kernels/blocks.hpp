@@ -24,21 +24,10 @@ struct BlockKernelsOf {
   void (*leverages)(StandardBlock<T> block, Factors<T> factors, double* out, size_t out_stride);
 };
 
-struct BlockKernels {
-  BlockKernelsOf<float> narrow;
-  BlockKernelsOf<double> wide;
+struct BlockKernels : ByPrecision<BlockKernelsOf> {
   // out = clip(origin + values, low, high). Both are padded, and may be the same.
   void (*shift_and_clip)(const double* values, size_t count, double origin, double low, double high,
                          double* out);
-
-  template <class T>
-  const BlockKernelsOf<T>& of() const {
-    if constexpr (sizeof(T) == sizeof(float)) {
-      return narrow;
-    } else {
-      return wide;
-    }
-  }
 };
 
 OCB_DECLARE_KERNELS(BlockKernels, block_kernels)

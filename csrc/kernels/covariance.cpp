@@ -5,22 +5,20 @@
 namespace ocb::OCB_PATH {
 namespace {
 
-constexpr size_t kWidth = kLanes<float>, kLine = kRowBytes / sizeof(float);
+constexpr size_t kWidth = kLanes<float>;
 // Columns that are read together. They are of one length.
 constexpr size_t kColumns = kWidth < 8 ? kWidth : 8;
-
-OCB_INLINE size_t length_of(size_t column) { return (column / kLine + 1) * kLine; }
 
 // sums += sign * covariance * values. Returns values' * covariance * values.
 OCB_INLINE float accumulate(Factors<float> factors, const float* values, float sign, float* sums) {
   F32 form{};
   const float* columns = factors.columns;
   for (size_t first = 0; first < factors.size;
-       columns += kColumns * length_of(first), first += kColumns) {
+       columns += kColumns * column_length<float>(first), first += kColumns) {
     const size_t count = smaller(factors.size - first, kColumns), end = first + count;
     const float* column[kColumns];
     OCB_UNROLL for (size_t j = 0; j < kColumns; ++j) {
-      column[j] = columns + smaller(j, count - 1) * length_of(first);
+      column[j] = columns + smaller(j, count - 1) * column_length<float>(first);
     }
     F32 dots[kColumns] = {};
     for (size_t at = 0; at < end; at += kWidth) {
@@ -56,7 +54,7 @@ void add_product(Factors<float> factors, const float* values, float* sums) {
 
 void add_variances(Factors<float> factors, float* sums) {
   const float* column = factors.columns;
-  for (size_t j = 0; j < factors.size; column += length_of(j++)) {
+  for (size_t j = 0; j < factors.size; column += column_length<float>(j++)) {
     for (size_t at = 0; at <= j; at += kWidth) {
       const F32 cells = load(column + at);
       store(sums + at, fma(factors.diagonal[j] * cells, cells, load(sums + at)));
@@ -68,7 +66,7 @@ void add_variances(Factors<float> factors, float* sums) {
 // where only the changes give a column any overlap with those before it.
 void add_precisions(Factors<float> factors, const float* changes, float* scratch) {
   float* column = factors.columns;
-  for (size_t j = 0; j < factors.size; column += length_of(j++)) {
+  for (size_t j = 0; j < factors.size; column += column_length<float>(j++)) {
     F32 added{};
     for (size_t at = 0; at <= j; at += kWidth) {
       const F32 cells = load(column + at), pulled = cells * load(changes + at);

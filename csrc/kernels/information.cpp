@@ -59,12 +59,6 @@ OCB_INLINE void for_tiles(size_t begin, size_t end, Step step) {
   }
 }
 
-// Each lane gets the one before it, and the first the last of `earlier`.
-template <class V>
-OCB_INLINE V previous_lanes(V earlier, V vector) {
-  return shuffle(earlier, vector, [](size_t i) { return kLanesOf<V> + i - 1; });
-}
-
 // Eliminates column kColumn of a panel from the panel's later ones. Here a lane is an event, and
 // the factors that each event meets come from running sums.
 template <bool kLearns, size_t kColumn, class T>

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "kernels/precision.hpp"
 #include "platform/simd_path.hpp"
 
 namespace ocb {
@@ -51,19 +52,7 @@ struct InformationKernelsOf {
   double (*copy_and_dot)(const double* z, const double* weights, size_t size, T* row);
 };
 
-struct InformationKernels {
-  InformationKernelsOf<float> narrow;
-  InformationKernelsOf<double> wide;
-
-  template <class T>
-  const InformationKernelsOf<T>& of() const {
-    if constexpr (sizeof(T) == sizeof(float)) {
-      return narrow;
-    } else {
-      return wide;
-    }
-  }
-};
+using InformationKernels = ByPrecision<InformationKernelsOf>;
 
 OCB_DECLARE_KERNELS(InformationKernels, information_kernels)
 

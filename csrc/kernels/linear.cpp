@@ -119,12 +119,6 @@ void dots(const T* rows, size_t stride, const uint32_t* slots, size_t count, con
   });
 }
 
-// Of column j of U, with its padding.
-template <class T>
-OCB_INLINE constexpr size_t column_length(size_t j) {
-  return (j / kLine<T> + 1) * kLine<T>;
-}
-
 // Calls `step(first, count, columns, length)` for each vector's worth of the columns of U.
 template <class T, class Step>
 OCB_INLINE void for_column_groups(Factors<T> factors, Step step) {
@@ -168,7 +162,7 @@ struct Sweep {
     __builtin_memcpy(&diagonal, diagonals, sizeof diagonal);
     const Lanes spread = weight * diagonal * projected, added = running_sum(spread * projected);
     const Lanes after = variance + added;
-    const Lanes before = shuffle(variance, after, [](size_t i) { return kCount + i - 1; });
+    const Lanes before = previous_lanes(variance, after);
     const Lanes shrunk = diagonal * (before / after), correction = -projected / before;
     __builtin_memcpy(diagonals, &shrunk, sizeof shrunk);
     __builtin_memcpy(corrections, &correction, sizeof correction);
@@ -414,8 +408,13 @@ constexpr LinearKernelsOf<T> kKernelsOf = {standardize<T>, predict<T>, dots<T>, 
 
 }  // namespace
 
-const LinearKernels linear_kernels = {kKernelsOf<float>, kKernelsOf<double>, mixed_leverage,
-                                      mixed_step,        add_deviations,     gradient_step,
-                                      product_step,      squared_reach,      adagrad_step};
+const LinearKernels linear_kernels = {{kKernelsOf<float>, kKernelsOf<double>},
+                                      mixed_leverage,
+                                      mixed_step,
+                                      add_deviations,
+                                      gradient_step,
+                                      product_step,
+                                      squared_reach,
+                                      adagrad_step};
 
 }  // namespace ocb::OCB_PATH

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/precision.hpp"
 #include "platform/simd_path.hpp"
 
 namespace ocb {
@@ -19,6 +20,13 @@ struct Factors {
   T* columns;
   size_t size;
 };
+
+// Of column j of U, with its padding. It is always inlined, so that no path exports its own copy.
+template <class T>
+[[gnu::always_inline]] constexpr size_t column_length(size_t j) {
+  constexpr size_t kLine = kRowBytes / sizeof(T);
+  return (j / kLine + 1) * kLine;
+}
 
 // What is known of eight columns, lane by lane.
 struct alignas(kRowBytes) ColumnMoments {
@@ -58,9 +66,7 @@ struct ScaledRows {
   size_t count;
 };
 
-struct LinearKernels {
-  LinearKernelsOf<float> narrow;
-  LinearKernelsOf<double> wide;
+struct LinearKernels : ByPrecision<LinearKernelsOf> {
   // `leverage` and `least_squares_step` for float32 factors. `scratch` is two rows of float32.
   double (*mixed_leverage)(Factors<float> factors, const double* z, float* scratch);
   double (*mixed_step)(Factors<float> factors, double* weights, const double* z, double target,
@@ -81,15 +87,6 @@ struct LinearKernels {
   // change in weights . gradient.
   float (*adagrad_step)(float* weights, float* squares, const float* z, size_t stride, float slope,
                         float rate);
-
-  template <class T>
-  const LinearKernelsOf<T>& of() const {
-    if constexpr (sizeof(T) == sizeof(float)) {
-      return narrow;
-    } else {
-      return wide;
-    }
-  }
 };
 
 OCB_DECLARE_KERNELS(LinearKernels, linear_kernels)

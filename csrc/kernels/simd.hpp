@@ -263,6 +263,12 @@ OCB_INLINE V last_lane(V vector) {
   return shuffle(vector, vector, [](size_t) { return kLanesOf<V> - 1; });
 }
 
+// Each lane gets the one before it, and the first the last of `earlier`.
+template <class V>
+OCB_INLINE V previous_lanes(V earlier, V vector) {
+  return shuffle(earlier, vector, [](size_t i) { return kLanesOf<V> + i - 1; });
+}
+
 // Half kHalf of the lanes, as doubles.
 template <size_t kHalf>
 OCB_INLINE F64 widen_half(F32 vector) {

@@ -74,8 +74,7 @@ class Challenged : public Oracle {
 
   void update(const Round& round, size_t action, double loss, double weight) override {
     if (!shape_.settled()) {
-      ensembles_.emplace_back(FeatureMap(round.context, Ensemble::widest_view(round.size())),
-                              kMembers);
+      start_ensemble(round);
       shape_.settle(round.context);
     }
     // The models divide by the losses' range in float32.
@@ -89,8 +88,7 @@ class Challenged : public Oracle {
     // A stored ensemble may be older than the clip, and has too much to lose.
     if (tails_.let_a_wild_value_pass() && ensembles_[0].errors().outcomes() < tails_.outcomes()) {
       ensembles_.clear(), detector_ = {}, ++restarts_;
-      ensembles_.emplace_back(FeatureMap(round.context, Ensemble::widest_view(round.size())),
-                              kMembers);
+      start_ensemble(round);
       loss = tails_.clipped(loss);
     }
     const double noise = ensembles_[lead_ > 0 && challenged()].summary().typical_error();
@@ -144,6 +142,10 @@ class Challenged : public Oracle {
   }
 
  private:
+  void start_ensemble(const Round& round) {
+    ensembles_.emplace_back(FeatureMap(round.context, Ensemble::widest_view(round.size())),
+                            kMembers);
+  }
   bool challenged() const { return ensembles_.size() == 2; }
   // Every outcome since the alarm has been the same. The incumbent would only forget by learning
   // them.
