@@ -1,6 +1,10 @@
 #include "agent/position_effects.hpp"
 
+#include <cfloat>
 #include <cmath>
+
+#include "support/hash.hpp"
+#include "support/limits.hpp"
 
 namespace ocb {
 namespace {
@@ -10,11 +14,10 @@ namespace {
 constexpr double kPriorOutcomes = 3;
 // A predicted worth of exactly 0 or 1 would explain away every outcome that contradicts it.
 constexpr double kLeastWorth = 1e-6, kMostWorth = 0.95;
-// Page t counts as t to this power, since early predictions are poor. Higher is noisier.
-constexpr double kRecency = 0.5;
-// An item in its usual slot says little about the slot, so outcomes count by their inverse chance,
-// up to this. More is less biased, and noisier.
-constexpr double kLargestRarity = 20;
+// The same for each item's level, and for the slope of 1. Fewer are less biased, and noisier.
+constexpr double kPriorLevel = 3, kPriorSlope = 1;
+// A refit takes as long as learning a few pages does.
+constexpr uint64_t kRefitInterval = 8;
 // A later slot gets the better item once it leads by this factor, and by this many standard errors
 // on each side. Less would reorder pages by chance, or for a bias of the predictions.
 constexpr double kClearLead = 1.15, kClearErrors = 2;
@@ -76,44 +79,80 @@ void PositionEffects::update(std::span<const Observed> page, bool whole, double 
     if (!std::isnan(each.loss)) range_.include(each.loss);
   }
   const double mean = whole && range_.varies() ? mean_worth(page) : 0;
-  slots_.resize(std::max(slots_.size(), page.size()), {.examination = examination(size())});
+  slots_.resize(std::clamp(page.size(), slots_.size(), kMostSlots),
+                slots_.size() ? slots_.back() : Slot{});
+  longest_page_ = std::max(longest_page_, page.size());
+  cells_.resize(slots_.size() * kBuckets);
   for (size_t s = 0; s < page.size(); ++s) {
-    auto [predicted, loss, probability] = page[s];
+    auto [predicted, loss, item] = page[s];
     if (std::isnan(loss)) continue;
-    Slot& slot = slots_[s];
     if (mean > 0) {
-      const double part = slot.examination * worth(predicted) / mean;
+      const double part = examination(s) * worth(predicted) / mean;
       loss = range_.high() - part * (range_.high() - loss);
     }
-    slot.pages += weight;
-    const double kept = std::pow(1 - weight / slot.pages, kRecency);
-    const double rarity = std::min(1 / probability, kLargestRarity), own = weight * rarity;
-    slot.weight = kept * slot.weight + own;
-    slot.squares = kept * slot.squares + own * rarity;
-    slot.losses = kept * slot.losses + own * loss;
-    slot.predictions =
-        kept * slot.predictions + own * std::clamp(predicted, range_.low(), range_.high());
+    predicted = std::clamp(predicted, range_.low(), range_.high());
+    Cell& cell = cells_[std::min(s, slots_.size() - 1) * kBuckets + scramble(item) % kBuckets];
+    cell.weight += weight, cell.losses += weight * loss, cell.predictions += weight * predicted;
+    cell.products += weight * loss * predicted, cell.squares += weight * predicted * predicted;
   }
-  refresh();
+  if (++pages_ % kRefitInterval == 0 && range_.varies()) refit();
 }
 
-// A slot's examination is its gains over those that were predicted for its items.
-void PositionEffects::refresh() {
+PositionEffects::Cell PositionEffects::in_gains(const Cell& cell) const {
+  const double high = range_.high(), unit = 1 / range_.span(), all = cell.weight * high;
+  const auto product = [&](double left, double right, double both) {
+    return (high * (all - left - right) + both) * unit * unit;
+  };
+  return {cell.weight, std::max(all - cell.losses, 0.0) * unit,
+          std::max(all - cell.predictions, 0.0) * unit,
+          product(cell.losses, cell.predictions, cell.products),
+          product(cell.predictions, cell.predictions, cell.squares)};
+}
+
+// One step of alternating fits, of gain = rate * (level + slope * prediction).
+void PositionEffects::refit() {
+  Cell items[kBuckets];
+  double gains = 0, seen = 0;
+  for (size_t at = 0; at < cells_.size(); ++at) {
+    if (cells_[at].weight == 0) continue;
+    const Cell cell = in_gains(cells_[at]);
+    const double chance = slots_[at / kBuckets].examination;
+    Cell& item = items[at % kBuckets];
+    item.weight += chance * cell.weight, item.predictions += chance * cell.predictions;
+    item.squares += chance * cell.squares;
+    item.losses += cell.losses, item.products += cell.products;
+    gains += cell.losses, seen += chance * cell.weight;
+  }
+  const double mean = (gains + 1) / (seen + 1);
+  double covariance = kPriorSlope * mean, variance = covariance;
+  for (const Cell& item : items) {
+    if (item.weight == 0) continue;
+    covariance += item.products - item.losses * item.predictions / item.weight;
+    variance += std::max(item.squares - item.predictions * item.predictions / item.weight, 0.0);
+  }
+  const double slope = std::clamp(covariance / variance, 0.0, 1.0);
+  double levels[kBuckets];
+  for (size_t b = 0; b < kBuckets; ++b) {
+    levels[b] = (items[b].losses - slope * items[b].predictions + kPriorLevel * (1 - slope)) /
+                (items[b].weight + kPriorLevel / mean);
+  }
+
   double highest = 0;
   for (size_t s = 0; s < slots_.size(); ++s) {
+    double weight = 0, got = 0, expected = 0;
+    for (size_t b = 0; b < kBuckets; ++b) {
+      const Cell cell = in_gains(cells_[s * kBuckets + b]);
+      weight += cell.weight, got += cell.losses;
+      expected += std::max(levels[b] * cell.weight + slope * cell.predictions, 0.0);
+    }
     Slot& slot = slots_[s];
-    if (!(slot.weight > 0 && range_.varies())) {
-      // A slot without outcomes is like the one above it.
-      slot.examination = s > 0 ? slots_[s - 1].examination : 1;
-      slot.low = 0, slot.high = HUGE_VAL;
-    } else {
-      const auto gains = [&](double losses) {
-        const double sum = std::max(slot.weight * range_.high() - losses, 0.0) / range_.span();
-        return sum * slot.weight / slot.squares + kPriorOutcomes;
-      };
-      const double margin = 1 + kClearErrors / std::sqrt(gains(slot.losses));
-      slot.examination = gains(slot.losses) / gains(slot.predictions);
+    if (weight > 0) {
+      const double margin = 1 + kClearErrors / std::sqrt(got + kPriorOutcomes);
+      slot.examination = (got + kPriorOutcomes) / (expected + kPriorOutcomes);
       slot.low = slot.examination / margin, slot.high = slot.examination * margin;
+    } else {
+      // A slot without outcomes is like the one above it.
+      slot = {.examination = s > 0 ? slots_[s - 1].examination : 1, .high = DBL_MAX};
     }
     highest = std::max(highest, slot.examination);
   }
@@ -122,14 +161,20 @@ void PositionEffects::refresh() {
 
 void PositionEffects::serialize(Archive& archive) {
   archive("range", range_);
-  archive.records("slots", slots_, Column{"pages", &Slot::pages}, Column{"weight", &Slot::weight},
-                  Column{"squares", &Slot::squares}, Column{"losses", &Slot::losses},
-                  Column{"predictions", &Slot::predictions});
-  for (const Slot& slot : slots_) {
-    archive.expect(slot.pages >= 0 && slot.weight >= 0 && slot.squares >= slot.weight &&
-                   std::isfinite(slot.pages + slot.squares + slot.losses + slot.predictions));
+  archive("pages", pages_);
+  archive("longest_page", longest_page_);
+  archive.expect(longest_page_ <= kMostActions);
+  archive.records("slots", slots_, Column{"examination", &Slot::examination},
+                  Column{"low", &Slot::low}, Column{"high", &Slot::high});
+  archive.records("cells", cells_, Column{"weight", &Cell::weight}, Column{"losses", &Cell::losses},
+                  Column{"predictions", &Cell::predictions}, Column{"products", &Cell::products},
+                  Column{"squares", &Cell::squares});
+  archive.expect(slots_.size() <= kMostSlots && cells_.size() == slots_.size() * kBuckets);
+  for (const Slot& slot : slots_) archive.expect(slot.examination > 0 && slot.examination <= 1);
+  for (const Cell& cell : cells_) {
+    archive.expect(cell.weight >= 0 && std::isfinite(cell.weight + cell.losses + cell.predictions +
+                                                     cell.products + cell.squares));
   }
-  refresh();
 }
 
 }  // namespace ocb

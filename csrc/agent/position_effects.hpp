@@ -4,6 +4,10 @@
 // otherwise. An item's worth is its outcome in the most examined slot. Whether a slot was examined
 // is hidden, so the oracle is taught by online expectation-maximisation: each outcome is weighted
 // by the posterior chance that it was the item's own.
+//
+// The chances cannot rest on the oracle's predictions alone: for an item that keeps its slot, those
+// would agree with any chance. So the predictions are recalibrated, with a level for each item and
+// one slope, and the chances follow from how each item did in different slots.
 #pragma once
 
 #include <span>
@@ -15,17 +19,18 @@ namespace ocb {
 
 class PositionEffects {
  public:
-  // Of one slot: the loss that was predicted for its item, the outcome or NaN, and the item's
-  // chance.
+  // Of one slot: the loss that was predicted for its item, the outcome or NaN, and a hash of
+  // the item.
   struct Observed {
-    double predicted, loss, probability;
+    double predicted, loss;
+    uint64_t item;
   };
   // What to teach the oracle about its item: the loss less `shift`, with this share of the weight.
   struct Attribution {
     double shift = 0, share = 1;
   };
 
-  size_t size() const { return slots_.size(); }
+  size_t size() const { return longest_page_; }
   bool varies() const { return range_.varies(); }
   // The chance that a slot is examined, relative to the highest of all.
   double examination(size_t slot) const {
@@ -41,10 +46,14 @@ class PositionEffects {
   void serialize(Archive& archive);
 
  private:
+  // Items are hashed into this many buckets. Slots past the last share its chance.
+  static constexpr size_t kBuckets = 64, kMostSlots = 256;
+
+  // Weighted sums over the outcomes of one bucket of items in one slot.
+  struct Cell {
+    double weight = 0, losses = 0, predictions = 0, products = 0, squares = 0;
+  };
   struct Slot {
-    double pages = 0;
-    // Sums in which older pages count less. `squares` has each weight times its inverse chance.
-    double weight = 0, squares = 0, losses = 0, predictions = 0;
     double examination = 1, low = 0, high = 1;  // the last two bound it
   };
 
@@ -56,10 +65,15 @@ class PositionEffects {
   // The expected gain of one examined slot.
   double mean_worth(std::span<const Observed> page) const;
   void backfit(std::span<const Observed> page, Attribution* out) const;
-  void refresh();
+  // The same sums of gains, in place of losses.
+  Cell in_gains(const Cell& cell) const;
+  void refit();
 
   OutcomeRange range_;
   std::vector<Slot> slots_;
+  std::vector<Cell> cells_;  // by slot, then by bucket
+  uint64_t pages_ = 0;
+  size_t longest_page_ = 0;
 };
 
 }  // namespace ocb

@@ -239,7 +239,8 @@ void RankingSampler::update(Round& round, std::span<const double> index,
     for (size_t slot = 0; slot < slots; ++slot) {
       const bool known = index[slot] >= 0 && feedback.weight > 0 && !std::isnan(outcome(slot));
       const double own = known ? learner_.as_predicted(loss(slot)) : NAN;
-      observed_.push_back({notes[slot], own, probabilities[slot]});
+      const uint64_t item = known ? round.actions->key(static_cast<size_t>(index[slot])) : 0;
+      observed_.push_back({notes[slot], own, item});
     }
   };
   PositionEffects& positions = agent_.positions();

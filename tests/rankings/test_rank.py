@@ -92,6 +92,24 @@ def test_position_is_learned_apart_from_worth(rng, seen):
     assert run.regret() < 0.12
 
 
+@pytest.mark.parametrize("seen", [[1, 0.6, 0.3], [0.5, 1, 0.3], [1, 1, 1]])
+def test_position_is_learned_though_items_keep_their_slots(rng, seen):
+    worth, found = np.linspace(0.05, 0.5, 12), []
+    for seed in range(6):
+        bandit = ocb.SquareCB(12, seed=seed)
+        ocb.simulate(bandit, rewards=rng.random((20_000, 12)) < worth, examination=seen)
+        found.append(bandit.position_effects)
+    np.testing.assert_allclose(np.mean(found, axis=0), seen, atol=0.05)
+
+
+def test_slots_past_the_last_one_kept_share_its_chance(rng):
+    bandit = ocb.SquareCB(300, ocb.oracles.SGD(), seed=0, min_probability=1)
+    seen = np.where(np.arange(280) < 100, 1, 0.2)
+    ocb.simulate(bandit, rewards=rng.random((400, 300)) < 0.5, examination=seen)
+    effects = bandit.position_effects
+    assert effects[-1] == effects[255] == pytest.approx(0.2 * effects[:100].mean(), rel=0.3)
+
+
 def test_one_outcome_for_the_page_finds_the_best_items(rng):
     bandit, found = ocb.SquareCB(6, seed=0), []
     for context, worth in zip(*world(rng, 4000), strict=True):
@@ -113,9 +131,12 @@ def test_the_unit_of_the_outcomes_does_not_matter(rng):
     contexts, worth = world(rng, 1500)
     rewards = 1.0 * (rng.random(worth.shape) < worth)
     for scale, bounds in (1, None), (1e6, None), (1e-3, (0, 1)), (50, (0, 1e18)):
-        bandit = ocb.SquareCB(6, seed=0, bounds=bounds)
-        run = ocb.simulate(bandit, contexts, rewards=scale * rewards, examination=SEEN)
-        assert (np.take_along_axis(worth, run.index, 1) @ SEEN).mean() > 1.3, bounds
+        earned = []
+        for seed in range(5):
+            bandit = ocb.SquareCB(6, seed=seed, bounds=bounds)
+            run = ocb.simulate(bandit, contexts, rewards=scale * rewards, examination=SEEN)
+            earned.append(np.take_along_axis(worth, run.index, 1) @ SEEN)
+        assert np.mean(earned) > 1.3, bounds
 
 
 REFUSALS = {
