@@ -160,6 +160,13 @@ uint16_t Columns::add_column(double past_value) {
   return static_cast<uint16_t>(size() - 1);
 }
 
+size_t Columns::add_spare_columns(size_t count) {
+  const size_t first = size();
+  for (most_ += count; size() < first + count;) add_column(0);
+  index_keys(), refresh();
+  return first;
+}
+
 void Columns::promote(uint64_t key, double value) {
   if (std::max(size() + 1, common_.size()) >= most_) return;
   if (!standardizer_.enabled()) return common_.push_back({key, 0, kNone, add_column(0)});

@@ -53,6 +53,10 @@ class Columns {
   // Changes whenever `apply` would give another result.
   uint64_t version() const { return version_; }
 
+  // For named features: appends columns that belong to no key, stay 0, and raise the limit by their
+  // number. Returns the first.
+  size_t add_spare_columns(size_t count);
+
   // Refreshes the means and scales ahead of their schedule. Only after an `observe`.
   void refresh_now() { named() ? refresh() : standardizer_.refresh(), ++version_; }
 

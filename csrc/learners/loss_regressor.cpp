@@ -8,7 +8,7 @@ constexpr double kPenalty = 16, kInterceptPenalty = 4;
 // Where an untried action's loss is expected, in the range seen. Lower explores more.
 constexpr double kPrior = 0.4;
 // Past either, exact fits would cost more time or memory than the variance that they save.
-constexpr size_t kMostExactColumns = StandardFeatures::kMostNamedColumns;
+constexpr size_t kMostExactColumns = StandardFeatures::kMostOwnColumns;
 constexpr double kMostExactBytes = 256 << 20;
 
 }  // namespace
@@ -51,7 +51,8 @@ void LossRegressor::build() {
 void LossRegressor::start(const Context& context, double loss) {
   const size_t size = StandardFeatures::largest_size(context);
   const double bytes = static_cast<double>(actions_) * LeastSquares<float>::bytes_per_slot(size);
-  exact_ = size <= kMostExactColumns && bytes <= kMostExactBytes;
+  const bool is_narrow = features_.named() || size <= kMostExactColumns;
+  exact_ = is_narrow && bytes <= kMostExactBytes;
   // Weights then hold only differences between losses, which float32 resolves at any scale.
   origin_ = guess_ = loss;
   build();

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "features/columns.hpp"
+#include "features/recurrence.hpp"
 
 namespace ocb {
 
 class StandardFeatures {
  public:
-  // Named features past this many columns, and rare ones, play no part. A fit's time grows with the
-  // square of the columns.
-  static constexpr size_t kMostNamedColumns = 512;
+  // Common named features get columns of their own. The rare ones are hashed into a few more, if
+  // they recur. A fit's time grows with the square of the columns.
+  static constexpr size_t kMostOwnColumns = 512, kHashedColumns = 256;
+  static constexpr size_t kMostNamedColumns = kMostOwnColumns + kHashedColumns;
 
   // The most columns that contexts like this one can come to have.
   static size_t largest_size(const Context& context) {
@@ -24,6 +26,7 @@ class StandardFeatures {
   }
   // For named features it grows in `observe`. It is 0 before the start.
   size_t size() const { return started() ? columns_.size() : 0; }
+  bool named() const { return columns_.named(); }
   size_t constant() const { return columns_.constant(); }
   // Changes whenever `of` would give another result.
   uint64_t version() const { return columns_.version(); }
@@ -32,11 +35,16 @@ class StandardFeatures {
   void observe(const Context& context, double weight) {
     if (!started()) {
       shape_.settle(context);
-      columns_ = Columns(context, Columns::Scaling::standard, kMostNamedColumns);
+      columns_ = Columns(context, Columns::Scaling::standard, kMostOwnColumns);
     }
     // A key earns a column by recurring, and a weight says that it has.
     const double times = columns_.named() ? std::min(weight, kMostRepeats) : 1;
     for (double count = 0; count < times; ++count) columns_.observe(context);
+    if (!columns_.named() || first_hashed_ > 0) return;
+    last_.forget();
+    if (recurrence_.add(columns_.apply(context, room(z_, size())))) {
+      first_hashed_ = columns_.add_spare_columns(kHashedColumns), recurrence_ = {};
+    }
   }
 
   // The scales otherwise lag behind the latest contexts. Only after the start.
@@ -44,7 +52,15 @@ class StandardFeatures {
 
   // Padded, and valid until the next call. Only after the start.
   const float* of(const Context& context) {
-    if (!last_.recalls(context, columns_.version())) columns_.apply(context, room(z_, size()));
+    if (last_.recalls(context, columns_.version())) return z_.data();
+    const SparseFeatures rare = columns_.apply(context, room(z_, size()));
+    for (size_t i = 0; first_hashed_ > 0 && i < rare.size(); ++i) {
+      // Two columns each, so that hardly any two features are confused in both.
+      for (const uint64_t hash : {rare[i].hash, rare[i].hash >> 32}) {
+        z_[first_hashed_ + hash / 2 % kHashedColumns] +=
+            (hash % 2 ? kHashedScale : -kHashedScale) * rare[i].value;
+      }
+    }
     return z_.data();
   }
 
@@ -53,14 +69,22 @@ class StandardFeatures {
     last_.forget();
     if (!started()) return;
     archive("columns", columns_);
+    archive.optional("first_hashed_column", first_hashed_);
+    archive.optional("recurrence", recurrence_);
     archive.expect(columns_.fits(shape_));
+    archive.expect(first_hashed_ == 0 || (columns_.named() && first_hashed_ < size() &&
+                                          size() - first_hashed_ >= kHashedColumns));
   }
 
  private:
   static constexpr double kMostRepeats = 16;  // enough for any key to earn a column
+  // Standardised, a feature that rare would be larger still. Larger is penalised less.
+  static constexpr float kHashedScale = 2;
 
   ContextShape shape_;
   Columns columns_;
+  Recurrence recurrence_;
+  size_t first_hashed_ = 0;  // 0 until rare features have recurred
   Memo last_;
   Aligned<float> z_;
 };

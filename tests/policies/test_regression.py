@@ -99,3 +99,22 @@ def test_refusals():
         Regression(2)(np.eye(2), np.eye(2))(np.eye(3))
     with refused("actions"):
         ocb.ILOVETOCONBANDITS(None)
+
+
+@pytest.mark.parametrize("kind", [ocb.Cover, ocb.ILOVETOCONBANDITS])
+def test_a_category_too_rare_for_its_own_column_is_learned(rng, kind):
+    shop, best = rng.integers(300, size=16_000), rng.integers(2, size=300)
+    contexts, learner = [{"shop": f"s{each}"} for each in shop], kind(2, seed=0)
+    ocb.simulate(learner, contexts, labels=best[shop])
+    for each in learner, pickle.loads(pickle.dumps(learner)):
+        assert (each.predict(contexts[:2000]) == best[shop[:2000]]).mean() > 0.9
+
+
+def test_ids_that_never_recur_take_no_columns():
+    sizes = []
+    for values in 10**9, 300:
+        learner = ocb.Cover(2, seed=0)
+        contexts = [{"id": f"u{row % values}", "x": row % 7} for row in range(4000)]
+        ocb.simulate(learner, contexts, labels=np.arange(4000) % 2)
+        sizes.append(len(pickle.dumps(learner)))
+    assert sizes[0] < 200_000 < 400_000 < sizes[1]
