@@ -53,7 +53,7 @@ class Task {
       if (other) sums.total_variation += total_variation(count, policy, other, weights);
       const double* residuals = plain ? outcomes : residuals_;
       merge(sums, estimate_kernels().sum_moments(chosen_, probabilities, residuals, bases_, weights,
-                                                 count));
+                                                 count, inputs_.counts));
       for (size_t i = 0; inputs_.terms && i < count; ++i) {
         inputs_.ratios[row + i] = chosen_[i] / probabilities[i];
         inputs_.terms[row + i] = bases_[i] + inputs_.ratios[row + i] * residuals[i];

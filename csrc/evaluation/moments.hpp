@@ -13,6 +13,7 @@ struct MomentInputs {
   Matrix other;
   bool less_logger = false;
   bool direct = false;   // the model's prediction alone, with no correction
+  bool counts = false;   // see EstimateKernels::sum_moments
   size_t first_row = 0;  // for errors
   // Optional, both or neither: where to write each event's ratio and term, before its weight.
   double *ratios = nullptr, *terms = nullptr;
@@ -28,8 +29,9 @@ Moments sum_moments(const MomentInputs& inputs, const Logged& log, double* mass,
 
 // The same for events whose parts are at hand. The ratios are chosen / probabilities.
 inline Moments sum_terms(const double* chosen, const double* probabilities, const double* residuals,
-                         const double* bases, const double* weights, size_t rows) {
-  return estimate_kernels().sum_moments(chosen, probabilities, residuals, bases, weights, rows);
+                         const double* bases, const double* weights, size_t rows, bool counts) {
+  return estimate_kernels().sum_moments(chosen, probabilities, residuals, bases, weights, rows,
+                                        counts);
 }
 
 }  // namespace ocb

@@ -5,9 +5,9 @@
 #include <numbers>
 #include <optional>
 #include <utility>
-#include "platform/threads.hpp"
 
 #include "oracles/play_digest.hpp"
+#include "platform/threads.hpp"
 
 namespace ocb {
 namespace {
@@ -16,10 +16,7 @@ namespace {
 constexpr double kOdds = 30'000;
 constexpr size_t kMostKindsCounted = 64;
 
-uint32_t context_digest(const Round& round) {
-  const uint64_t actions = round.actions->has_features() ? round.actions->unordered_digest() : 0;
-  return static_cast<uint32_t>(scramble(actions + features_digest(round.context.features)));
-}
+uint32_t short_digest(const Round& round) { return static_cast<uint32_t>(context_digest(round)); }
 
 // Works out a log's events on all threads, a stretch at a time, and gives them in order.
 class EventReader {
@@ -58,7 +55,7 @@ class EventReader {
       const Round round = rounds[row];
       const double loss = bounds_.scaled_loss(*outcomes[row], log_.is_reward);
       *events = {EventDigest::feedback(round, logged_action(round, index, row), loss),
-                 context_digest(round), loss, *probabilities[row]};
+                 short_digest(round), loss, *probabilities[row]};
     }
   }
 
@@ -71,7 +68,7 @@ class EventReader {
 }  // namespace
 
 void SeenEvents::sample(const Round& round, uint32_t feedback) {
-  const Sample latest{digest_.recent(), context_digest(round), feedback};
+  const Sample latest{digest_.recent(), short_digest(round), feedback};
   if (samples_.size() < kLatest) {
     samples_.push_back(latest);
   } else {

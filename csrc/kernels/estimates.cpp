@@ -69,26 +69,28 @@ size_t add_mass(const double* policy, const double* weights, size_t rows, size_t
 }
 
 Moments sum_moments(const double* chosen, const double* probabilities, const double* residuals,
-                    const double* bases, const double* weights, size_t rows) {
+                    const double* bases, const double* weights, size_t rows, bool counts) {
   F64 sums[12] = {}, least = splat(kInfinity), largest = splat(-kInfinity);
   F64 largest_ratio{}, inverse{}, largest_share{}, unplayed{};
+  const F64 heaviest_event = splat(counts ? 1 : kInfinity);
   for_vectors<double>(rows, [&](size_t at, size_t lanes) {
     fetch_ahead(probabilities + at, 1), fetch_ahead(residuals + at, 1);
     const F64 weight = load(weights + at, lanes),
               residual = load(residuals + at, lanes, *residuals);
     const F64 share = load(chosen + at, lanes), logged = load(probabilities + at, lanes, 1);
-    const F64 importance = share / logged;
-    const F64 term = weight * (load(bases + at, lanes) + importance * residual);
-    const F64 ratio = weight * importance, size = max(ratio, -ratio);
+    const F64 importance = share / logged, value = load(bases + at, lanes) + importance * residual;
+    const F64 term = weight * value, ratio = weight * importance, size = max(ratio, -ratio);
+    const F64 one = min(weight, heaviest_event), one_term = one * value,
+              one_ratio = one * importance;
     // In the order of the fields of Moments.
     const F64 added[] = {
-        weight,        term,           ratio,           weight * weight,
-        weight * term, weight * ratio, term * term,     ratio * ratio,
-        ratio * term,  size,           size * residual, size * residual * residual};
+        weight,           term,        ratio,           one * weight,
+        one * term,       one * ratio, one_term * term, one_ratio * ratio,
+        one_ratio * term, size,        size * residual, size * residual * residual};
     OCB_UNROLL for (size_t k = 0; k < 12; ++k) sums[k] += added[k];
-    largest_ratio = max(largest_ratio, size);
-    inverse = max(inverse, weight / logged), largest_share = max(largest_share, max(share, -share));
-    unplayed = max(unplayed, weight * (1 - kSumTolerance - share) / (1 + 1e-9 - logged));
+    largest_ratio = max(largest_ratio, max(one_ratio, -one_ratio));
+    inverse = max(inverse, one / logged), largest_share = max(largest_share, max(share, -share));
+    unplayed = max(unplayed, one * (1 - kSumTolerance - share) / (1 + 1e-9 - logged));
     least = min(least, residual), largest = max(largest, residual);
   });
   const auto total = [&](size_t k) { return fold(sums[k], kAdd)[0]; };

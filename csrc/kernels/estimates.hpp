@@ -31,9 +31,10 @@ struct EstimateKernels {
   // came before the first that is not a distribution.
   size_t (*add_mass)(const double* policy, const double* weights, size_t rows, size_t actions,
                      double* mass);
-  // The ratios are chosen / probabilities.
+  // The ratios are chosen / probabilities. If the weights are `counts`, a row is that many
+  // independent events of the weight 1.
   Moments (*sum_moments)(const double* chosen, const double* probabilities, const double* residuals,
-                         const double* bases, const double* weights, size_t rows);
+                         const double* bases, const double* weights, size_t rows, bool counts);
 };
 
 OCB_DECLARE_KERNELS(EstimateKernels, estimate_kernels)

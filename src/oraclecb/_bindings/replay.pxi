@@ -7,7 +7,7 @@ from libcpp cimport bool as cpp_bool
 from libcpp.memory cimport unique_ptr
 from libcpp.vector cimport vector
 
-from oraclecb._cpp.agent.log_order cimport NativeOddOrder
+from oraclecb._cpp.agent.log_order cimport NativeOddOrder, mixed_order
 from oraclecb._cpp.agent.replayer cimport NativeReplayer
 from oraclecb._cpp.core.decision cimport kWeights
 from oraclecb._cpp.core.logged cimport Logged, kLoggedProbabilities
@@ -15,6 +15,7 @@ from oraclecb._cpp.core.matrix cimport Range, RowReader
 from oraclecb._cpp.core.rounds cimport Rounds
 from oraclecb._cpp.evaluation.seen cimport find_overlap
 from oraclecb._cpp.evaluation.moments cimport MomentInputs, Moments, merge, sum_moments, sum_terms
+from oraclecb._cpp.oracles.play_digest cimport context_digest
 from oraclecb._cpp.support.hash cimport hash_pair
 from oraclecb._cpp.support.job cimport Job
 
@@ -58,7 +59,7 @@ cdef class LoggedFeedback:
 
     def moments(
         self, policy, model, other, bint less_logger, bint direct, size_t first_row,
-        bint each=False,
+        bint each=False, bint counts=False,
     ):
         """The moments by name, each action's mass, and whether each was played.
 
@@ -76,6 +77,7 @@ cdef class LoggedFeedback:
             other = to_shaped(other, "baseline", policy.shape)
             inputs.other = view_rows(other, "baseline")
         inputs.less_logger, inputs.direct, inputs.first_row = less_logger, direct, first_row
+        inputs.counts = counts
         mass, plays = np.zeros(policy.shape[1]), np.zeros(policy.shape[1])
         cdef double* to_mass = doubles(mass)
         cdef double* to_plays = doubles(plays)
@@ -88,11 +90,11 @@ cdef class LoggedFeedback:
         return moments, mass, plays, events
 
 
-def moments_of_terms(chosen, probability, residual, base, weight):
+def moments_of_terms(chosen, probability, residual, base, weight, bint counts):
     """The moments, by name, of the terms base + chosen / probability * residual."""
     columns = np.broadcast_arrays(chosen, probability, residual, base, weight)
     a, b, c, d, e = [np.ascontiguousarray(column, np.float64) for column in columns]
-    return sum_terms(doubles(a), doubles(b), doubles(c), doubles(d), doubles(e), len(a))
+    return sum_terms(doubles(a), doubles(b), doubles(c), doubles(d), doubles(e), len(a), counts)
 
 
 def group_keys(list ids):
@@ -122,6 +124,35 @@ def merge_moments(Moments first, Moments second):
 Answers = LoggedFeedback  # its name in the pickles of release 0.1
 
 
+def context_digests(Batch batch not None):
+    """A hash of each row's context, with its actions' features."""
+    cdef cnp.ndarray digests = new_array(cnp.NPY_UINT64, len(batch))
+    cdef uint64_t* out = <uint64_t*>cnp.PyArray_DATA(digests)
+    cdef Rounds rounds = batch.rounds()
+    cdef size_t row
+    for row in range(rounds.size()):
+        out[row] = context_digest(rounds[row])
+    return digests
+
+
+cdef vector[double] to_vector(column, name, size_t rows) except *:
+    numbers = np.ascontiguousarray(to_column(column, name, rows), np.float64)
+    cdef vector[double] values
+    values.assign(doubles(numbers), doubles(numbers) + rows)
+    return values
+
+
+def is_reordered(Batch batch not None, outcomes, bint is_reward, positions):
+    """Whether a log is sorted, or for another reason not in the order of its decisions."""
+    cdef vector[double] values = to_vector(outcomes, "outcomes", len(batch))
+    column = np.ascontiguousarray(to_column(positions, "positions", len(batch)), np.uint64)
+    cdef uint64_t* first = <uint64_t*>cnp.PyArray_DATA(column)
+    cdef vector[uint64_t] actions
+    actions.assign(first, first + values.size())
+    cdef Rounds rounds = batch.rounds()
+    return not mixed_order(rounds, values, is_reward, actions).empty()
+
+
 cdef class OddOrder:
     """Whether a log in pieces is sorted by a feature, or is in order of its outcomes' arrival."""
 
@@ -129,9 +160,7 @@ cdef class OddOrder:
 
     def count(self, Batch batch not None, outcomes, bint is_reward):
         """Take in the next piece."""
-        column = np.array(to_column(outcomes, "outcomes", len(batch)), np.float64)
-        cdef vector[double] values
-        values.assign(doubles(column), doubles(column) + len(batch))
+        cdef vector[double] values = to_vector(outcomes, "outcomes", len(batch))
         cdef Rounds rounds = batch.rounds()
         self.native.count(rounds, values, is_reward)
 

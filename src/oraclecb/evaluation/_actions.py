@@ -11,6 +11,7 @@ from oraclecb import _core
 from oraclecb.data.actions import Interval
 from oraclecb.data.columns import factorise
 from oraclecb.data.log import Log
+from oraclecb.evaluation._counts import is_table_of_counts
 from oraclecb.evaluation._estimate import Estimate, Question, check_ratios, estimate
 from oraclecb.evaluation._evaluate import check_log
 from oraclecb.evaluation._groups import Membership
@@ -97,19 +98,23 @@ def compare_actions(log: Log, *, level: float = 0.95) -> ActionComparison:
     ends, estimates = _block_ends(len(log), log._batch.width), {}
     everywhere = _Offered.of(log.weight, np.ones(len(log), bool), ends)
     is_constant = isinstance(log._batch.actions, _core.Actions) and log.mask is None
+    counts = is_table_of_counts(log)
     for action in actions:
         rows = plays.get(action, np.arange(0))
         rows = rows[log.weight[rows] > 0]
         if len(rows):
             check_ratios(_ratios_alone(log, rows, groups, everywhere))
         if jumps is not None and len(rows) and jumps[rows].mean() <= _MOST_JUMPS:
-            moments = _own_plays(log, rows, groups)
+            moments = _own_plays(log, rows, groups, counts)
         else:
             offered = everywhere
             if not is_constant:
                 own = _Offered.of(log.weight, _availability(log, action), ends)
                 offered = own if own.sums.any() else everywhere  # the interval is then the bounds
-            moments = _weighted(log, rows, offered, ends, groups)
+            if counts and len(rows):
+                moments = _counted(log, rows, offered)
+            else:
+                moments = _weighted(log, rows, offered, ends, groups)
         found = estimate({"snips": moments}, alone)
         estimates[action] = replace(found, level=question.level, events=len(log))
     return _ranked(estimates, 1 if question.outcome == "reward" else -1)
@@ -153,10 +158,19 @@ def _ratios_alone(
     return replace(moments, weight=float(everywhere.sums.sum()))
 
 
-def _own_plays(log: Log, rows: NDArray[np.intp], groups: Membership | None) -> Moments:
+def _own_plays(
+    log: Log, rows: NDArray[np.intp], groups: Membership | None, counts: bool
+) -> Moments:
     """Without contexts the best weight is the probability itself, which cancels the ratio."""
-    outcome = log._answers.outcome[rows]
-    return moments_of_terms(1, 1, outcome, 0, log.weight[rows], groups and groups.take(rows))
+    outcome, weight = log._answers.outcome[rows], log.weight[rows]
+    return moments_of_terms(1, 1, outcome, 0, weight, groups and groups.take(rows), counts)
+
+
+def _counted(log: Log, rows: NDArray[np.intp], offered: _Offered) -> Moments:
+    """A table of counts has no order of events for the weights to follow."""
+    answers, total = log._answers, float(offered.sums.sum())
+    columns = answers.probability[rows], answers.outcome[rows], 0, log.weight[rows]
+    return replace(moments_of_terms(1, *columns, None, True), weight=total, weight_squared=total)
 
 
 def _block_ends(rows: int, actions: int) -> NDArray[np.intp]:

@@ -12,6 +12,7 @@ from oraclecb._progress import progress_bar
 from oraclecb.data.bounds import mirrored
 from oraclecb.data.log import Log
 from oraclecb.data.ranking_log import RankingLog
+from oraclecb.evaluation._counts import is_table_of_counts
 from oraclecb.evaluation._groups import Membership
 from oraclecb.learners.squarecb import SquareCB
 from oraclecb.oracles import SGD, BoostedTrees, Ridge
@@ -35,17 +36,19 @@ class Piece(NamedTuple):
     groups: Membership | None
     model: NDArray[np.float64] | None = None
     models: Sequence[SquareCB] = ()  # one for each fold
+    counts: bool = False  # whether the whole log is a table of counts
 
 
 def pieces(
     log: Log, modelled: bool, oracle: Any = None, *, whole: bool = False, progress: bool = False
 ) -> Iterator[Piece]:
     """Runs of events that fit in memory, or else the `whole` log at once."""
-    groups, rows = Membership.of(log), len(log)
+    groups, rows, counts = Membership.of(log), len(log), is_table_of_counts(log)
     step = rows if whole else _CELLS_AT_ONCE // log._batch.width + 1
     # Without features, each action's mean is all that there is to learn.
     is_plain = modelled and oracle is None and not _has_any_features(log)
-    folds = _folds(rows, 2 if is_plain or rows > _MANY_EVENTS else 5, groups) if modelled else None
+    most = 2 if is_plain or rows > _MANY_EVENTS else 5
+    folds = _folds(log, most, groups, counts) if modelled else None
     count = 0 if folds is None else int(folds.max()) + 1
     with progress_bar("evaluating", rows * (1 + modelled), progress) as advance:
         models = []
@@ -59,7 +62,7 @@ def pieces(
             at = slice(start, min(start + step, rows))
             part = log if rows <= step else log[at]
             model = None if folds is None else _predicted(part, folds[at], models)
-            yield Piece(at, part, groups and groups.take(at), model, models)
+            yield Piece(at, part, groups and groups.take(at), model, models, counts)
             advance(len(part))
 
 
@@ -68,18 +71,29 @@ def _has_any_features(log: Log) -> bool:
     return not isinstance(actions, _core.Actions) or actions.has_features() or log._has_features()
 
 
-def _folds(rows: int, count: int, groups: Membership | None) -> NDArray[Any]:
-    """Each event's fold: a stretch of the log, or a set of whole groups."""
-    if groups is None or len(groups.keys) == rows:
-        return np.repeat(
-            np.arange(count, dtype=np.int8), np.diff(rows * np.arange(count + 1) // count)
-        )
-    return groups.codes % count
+def _folds(log: Log, count: int, groups: Membership | None, counts: bool) -> NDArray[Any]:
+    """Each event's fold, which must say nothing of its action or outcome."""
+    rows = len(log)
+    if groups is not None and len(groups.keys) < rows:
+        return groups.codes % count
+    if counts:
+        return np.unique(_core.context_digests(log._batch), return_inverse=True)[1] % count
+    # Stretches let a model follow drift, and keep an event beside any copy of it.
+    sizes = np.diff(rows * np.arange(count + 1) // count)
+    folds = np.repeat(np.arange(count, dtype=np.int8), sizes)
+    return np.random.default_rng(0).permutation(folds) if _is_reordered(log) else folds
+
+
+def _is_reordered(log: Log) -> bool:
+    outcome = log._answers.outcome
+    if isinstance(log, RankingLog):
+        outcome = np.nansum(log._slots.outcome.reshape(len(log), -1), axis=1)
+    return _core.is_reordered(log._batch, outcome, log._is_reward, log._answers.index)
 
 
 def _others(folds: Any, fold: int) -> NDArray[np.intp]:
     """Later events come first, so that a model ends on those just before the fold."""
-    rows = np.flatnonzero(folds != fold)
+    rows = np.flatnonzero((folds != fold) | (not folds.any()))  # a lone fold has only itself
     return np.roll(rows, -int(np.searchsorted(rows, np.argmax(folds == fold))))
 
 

@@ -7,6 +7,7 @@ from oraclecb import _core
 from oraclecb._settings import one_of
 from oraclecb.data.log import Log
 from oraclecb.data.ranking_log import RankingLog
+from oraclecb.evaluation._counts import is_table_of_counts
 from oraclecb.evaluation._cross_fit import pieces
 from oraclecb.evaluation._estimate import Estimate, Question, check_ratios, estimate
 from oraclecb.evaluation._groups import Membership
@@ -204,7 +205,8 @@ def mean_outcome(log: Log, level: float = 0.95, rows: Any = slice(None)) -> Esti
     if isinstance(log, RankingLog):
         return estimate_pages([LOGGER], log[rows], ["snips"], Question.of(log, level, False))
     groups, outcome = Membership.of(log), log._answers.outcome[rows]
-    moments = moments_of_terms(1, 1, outcome, 0, log.weight[rows], groups and groups.take(rows))
+    own, counts = groups and groups.take(rows), is_table_of_counts(log)
+    moments = moments_of_terms(1, 1, outcome, 0, log.weight[rows], own, counts)
     return estimate({"snips": moments}, Question.of(log, level, False))
 
 

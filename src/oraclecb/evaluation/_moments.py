@@ -157,7 +157,7 @@ class Tally(dict[str, Moments]):
 def _moments_of(
     piece: Piece, policy: NDArray[Any], method: str, other: NDArray[Any] | None, less_logger: bool
 ) -> Moments:
-    at, log, groups, model, _ = piece
+    at, log, groups, model, _, counts = piece
     moments, mass, plays, events = log._answers.moments(
         policy,
         None if method == "ips" else model,
@@ -166,6 +166,7 @@ def _moments_of(
         method == "dm",
         at.start,
         groups is not None,
+        counts,
     )
     # A position means nothing where each event has its own actions.
     # Nor does a cell of an interval that chance left unplayed.
@@ -179,10 +180,16 @@ def _moments_of(
 
 
 def moments_of_terms(
-    chosen: Any, probability: Any, residual: Any, base: Any, weight: Any, groups: Membership | None
+    chosen: Any,
+    probability: Any,
+    residual: Any,
+    base: Any,
+    weight: Any,
+    groups: Membership | None,
+    counts: bool = False,
 ) -> Moments:
     """Of the terms base + chosen / probability * residual. Each is (n,) or one number."""
-    moments = _core.moments_of_terms(chosen, probability, residual, base, weight)
+    moments = _core.moments_of_terms(chosen, probability, residual, base, weight, counts)
     sums = groups and groups.sums(weight, ratio := chosen / probability, base + ratio * residual)
     return Moments(**moments, events=len(weight), mass=np.zeros(0), plays=np.zeros(0), groups=sums)
 

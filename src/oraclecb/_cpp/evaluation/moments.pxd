@@ -12,7 +12,7 @@ cdef extern from "evaluation/moments.hpp" namespace "ocb" nogil:
 
     cdef cppclass MomentInputs:
         Matrix policy, model, other
-        bint less_logger, direct
+        bint less_logger, direct, counts
         size_t first_row
         double* ratios
         double* terms
@@ -20,5 +20,5 @@ cdef extern from "evaluation/moments.hpp" namespace "ocb" nogil:
     void merge(Moments&, const Moments&)
     Moments sum_moments(const MomentInputs&, const Logged&, double*, double*) except +
     Moments sum_terms(
-        const double*, const double*, const double*, const double*, const double*, size_t
+        const double*, const double*, const double*, const double*, const double*, size_t, bint
     )
