@@ -1,6 +1,7 @@
 """The engine's includes run one way, and each binding cimports what it uses."""
 
 import re
+from collections import Counter
 
 import pytest
 
@@ -31,6 +32,16 @@ def test_no_file_includes_a_higher_layer():
         if DEPTH[folder] > DEPTH[path.relative_to(ROOT / "csrc").parts[0]]
     ]
     assert upward == []
+
+
+def test_no_two_types_that_the_linker_sees_share_a_name():
+    # It would keep one destructor for both, without a word, wherever that is not inlined.
+    names = Counter()
+    for path in (ROOT / "csrc").rglob("*.?pp"):
+        shared = re.sub(r"(?ms)^namespace \{$.*?^\}  // namespace$", "", path.read_text())
+        names.update(re.findall(r"(?m)^(?:struct|class|enum class) (\w+)(?: final)? [:{]", shared))
+    assert names["Round"] == 1
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_each_binding_cimports_the_declarations_that_it_uses():

@@ -115,7 +115,7 @@ const ocb_api c_api = {
        double rho, const double* penalty, double* out) {
       return reporting([&] {
         deliver(out, policies, [&](double* result) {
-          const Members members =
+          const WeightedPolicies members =
               low_variance_weights(cells_of(table, cell_bytes, rounds, policies), actions, rho,
                                    optional("penalty", penalty, policies));
           for (size_t m = 0; m < members.size(); ++m)

@@ -269,7 +269,7 @@ void MixtureLearner::solve_weights(Mixture& next) {
   const double psi = psi_ * (regresses_ && approximate_ ? regressor_->typical_error() : 1);
   const double slope = psi > 0 ? static_cast<double>(actions) / (psi * next.rho * total) : 0;
 
-  Members members;
+  WeightedPolicies members;
   members.add(search_->source(), contexts, next.policies);
   const double leading_cost = members.sum_along(0, history_.costs(), actions);
   // An oracle may later find a policy that beats its leader. Beside a fit to shrunk costs, that is

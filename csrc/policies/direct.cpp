@@ -62,7 +62,7 @@ Policy least_cost_policy(std::shared_ptr<const PolicyClass> policies, const Cont
 
   // The scan is accurate to 1e-6 of each total, so the closest few are summed again.
   const Contexts none = merged.contexts().slice(0, 0);
-  Members close;
+  WeightedPolicies close;
   close.add(*policies, merged.contexts(), workspace.highest(none, nullptr, 1, 8));
   std::pair<double, Policy> best{HUGE_VAL, 0};
   for (size_t m = 0; m < close.size(); ++m) {

@@ -8,7 +8,7 @@ namespace {
 
 class Descent {
  public:
-  Descent(const Problem& problem, Members& members)
+  Descent(const Problem& problem, WeightedPolicies& members)
       : problem_(problem),
         members_(members),
         rows_(problem.shares.size()),
@@ -112,7 +112,7 @@ class Descent {
   }
 
   const Problem& problem_;
-  Members& members_;
+  WeightedPolicies& members_;
   size_t rows_, actions_;
   double budget_, floor_;
   std::vector<double> mass_, inverse_;  // by context and action
@@ -121,8 +121,8 @@ class Descent {
 
 }  // namespace
 
-void Members::add(const PolicySource& source, const Contexts& contexts,
-                  std::vector<Policy> candidates) {
+void WeightedPolicies::add(const PolicySource& source, const Contexts& contexts,
+                           std::vector<Policy> candidates) {
   std::erase_if(candidates, [&](Policy policy) { return std::ranges::count(policies, policy); });
   if (candidates.empty()) return;
   std::vector<uint16_t> table(candidates.size() * contexts.count);
@@ -136,7 +136,7 @@ void Members::add(const PolicySource& source, const Contexts& contexts,
   penalties.resize(size());
 }
 
-void Members::drop_unweighted() {
+void WeightedPolicies::drop_unweighted() {
   size_t kept = 0;
   for (size_t m = 0; m < size(); ++m) {
     if (!(weights[m] > 0)) continue;
@@ -146,7 +146,7 @@ void Members::drop_unweighted() {
   policies.resize(kept), weights.resize(kept), penalties.resize(kept), actions.resize(kept);
 }
 
-double Members::sum_along(size_t member, const double* table, size_t action_count) const {
+double WeightedPolicies::sum_along(size_t member, const double* table, size_t action_count) const {
   const std::vector<uint16_t>& path = actions[member];
   double sums[4] = {};
   size_t j = 0;
@@ -164,7 +164,7 @@ size_t step_bound(size_t actions, double rho) {
 
 size_t shortlist_length(size_t class_size) { return std::clamp<size_t>(class_size / 1024, 16, 64); }
 
-SolverReport solve(const Problem& problem, Members& members) {
+SolverReport solve(const Problem& problem, WeightedPolicies& members) {
   return Descent(problem, members).run();
 }
 

@@ -14,7 +14,7 @@
 namespace ocb {
 
 // Some policies of a class, with what the solver needs to know of each.
-struct Members {
+struct WeightedPolicies {
   std::vector<Policy> policies;
   std::vector<double> weights, penalties;
   std::vector<std::vector<uint16_t>> actions;  // one for each context
@@ -56,6 +56,6 @@ size_t step_bound(size_t actions, double rho);
 size_t shortlist_length(size_t class_size);
 
 // Starts from the members' weights, and leaves only members whose weight is positive.
-SolverReport solve(const Problem& problem, Members& members);
+SolverReport solve(const Problem& problem, WeightedPolicies& members);
 
 }  // namespace ocb

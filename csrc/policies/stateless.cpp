@@ -104,8 +104,8 @@ void exp_weights(const Matrix& losses, double eta, const Cells& advice, size_t a
   for (size_t a = 0; a < actions; ++a) out[a] /= total;
 }
 
-Members low_variance_weights(const Cells& table, size_t actions, double rho,
-                             const Matrix& penalties) {
+WeightedPolicies low_variance_weights(const Cells& table, size_t actions, double rho,
+                                      const Matrix& penalties) {
   if (!(rho >= 1e-12 && rho <= 0.5)) refuse("rho must be from 1e-12 to 1/2, not ", rho);
   check_cells(table, actions, "table");
   Workspace workspace(table_class(table, actions));
@@ -114,7 +114,7 @@ Members low_variance_weights(const Cells& table, size_t actions, double rho,
   std::iota(rows.begin(), rows.end(), 0.0);
   const Contexts contexts{ContextKind::integer, rows.data(), 1, rows.size()};
 
-  Members members;
+  WeightedPolicies members;
   const auto propose = [&](const double* inverse) {
     const size_t length = shortlist_length(table.policies);
     members.add(workspace.policies(), contexts, workspace.highest(contexts, inverse, 1, length));

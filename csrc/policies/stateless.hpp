@@ -19,8 +19,8 @@ void exp_weights(const Matrix& losses, double eta, const Cells& advice, size_t a
                  double* out);
 
 // `penalties` has one row a policy, or is absent.
-Members low_variance_weights(const Cells& table, size_t actions, double rho,
-                             const Matrix& penalties);
+WeightedPolicies low_variance_weights(const Cells& table, size_t actions, double rho,
+                                      const Matrix& penalties);
 
 // A matrix as contiguous doubles, checked.
 std::vector<double> read_all(const Matrix& matrix, const Range& range = {});

@@ -21,7 +21,9 @@ struct Feature {
 
   size_t bin_count() const { return cuts.size() + 1; }
   // The "cut" after the last bin splits nothing.
-  double threshold(size_t bin) const { return bin < cuts.size() ? cuts[bin] : Tree::kNoSplit; }
+  double threshold(size_t bin) const {
+    return bin < cuts.size() ? cuts[bin] : TreePolicy::kNoSplit;
+  }
 };
 
 // A comparison sort would take most of a search, in mispredicted branches.
@@ -134,14 +136,14 @@ class Search {
     features_.push_back({0, {}, std::vector<uint8_t>(rows_)});
   }
 
-  Tree splits(size_t depth) const {
+  TreePolicy splits(size_t depth) const {
     const std::vector<Branch> branches = best_branches(depth);
-    Tree tree;
+    TreePolicy tree;
     double least = HUGE_VAL;
     for (size_t i = features_.size(); i-- > 0;) {
       for (size_t u = features_[i].bin_count(); u-- > 0;) {
         const Branch* sides = &branches[slot(i, u)];
-        const bool simpler = tree.thresholds[0] == Tree::kNoSplit;
+        const bool simpler = tree.thresholds[0] == TreePolicy::kNoSplit;
         const double cost = sides[0].cost + sides[1].cost;
         if (cost > least || (cost == least && simpler)) continue;
         least = cost;
@@ -150,7 +152,7 @@ class Search {
           const Feature& child = features_[sides[side].feature];
           const bool splits = sides[side].cut >= 0;
           tree.features[1 + side] = splits ? child.column : 0;
-          tree.thresholds[1 + side] = splits ? child.cuts[sides[side].cut] : Tree::kNoSplit;
+          tree.thresholds[1 + side] = splits ? child.cuts[sides[side].cut] : TreePolicy::kNoSplit;
         }
       }
     }
@@ -211,7 +213,8 @@ class Search {
 };
 
 // A leaf that no context reached takes the best action of the node above it.
-void choose_leaves(Tree& tree, const Contexts& contexts, const double* costs, size_t actions) {
+void choose_leaves(TreePolicy& tree, const Contexts& contexts, const double* costs,
+                   size_t actions) {
   std::vector<double> sums(4 * actions);
   size_t reached[4] = {};
   for (size_t j = 0; j < contexts.count; ++j) {
@@ -228,22 +231,22 @@ void choose_leaves(Tree& tree, const Contexts& contexts, const double* costs, si
 
 }  // namespace
 
-Tree best_tree(const Contexts& contexts, const double* costs, size_t actions, size_t depth,
-               size_t bins) {
-  Tree tree;
+TreePolicy best_tree(const Contexts& contexts, const double* costs, size_t actions, size_t depth,
+                     size_t bins) {
+  TreePolicy tree;
   if (depth > 0 && contexts.count > 0) tree = Search(contexts, costs, actions, bins).splits(depth);
   // A lone split belongs at the root, so that each policy has one form.
-  if (tree.thresholds[0] == Tree::kNoSplit) {
-    tree = {{tree.features[1]}, {tree.thresholds[1], Tree::kNoSplit, Tree::kNoSplit}};
+  if (tree.thresholds[0] == TreePolicy::kNoSplit) {
+    tree = {{tree.features[1]}, {tree.thresholds[1], TreePolicy::kNoSplit, TreePolicy::kNoSplit}};
   }
   choose_leaves(tree, contexts, costs, actions);
   // A split between equal leaves is none, and must not make one policy look like two.
   for (size_t side = 0; side < 2; ++side) {
     if (tree.leaves[2 * side] != tree.leaves[2 * side + 1]) continue;
-    tree.features[1 + side] = 0, tree.thresholds[1 + side] = Tree::kNoSplit;
+    tree.features[1 + side] = 0, tree.thresholds[1 + side] = TreePolicy::kNoSplit;
   }
   const bool constant = std::ranges::count(tree.leaves, tree.leaves[0]) == 4;
-  if (constant) tree.features[0] = 0, tree.thresholds[0] = Tree::kNoSplit;
+  if (constant) tree.features[0] = 0, tree.thresholds[0] = TreePolicy::kNoSplit;
   return tree;
 }
 

@@ -32,7 +32,7 @@ class Trees final : public ErmOracle {
   void act(std::span<const Policy> policies, const Contexts& contexts,
            uint16_t* out) const override {
     for (Policy policy : policies) {
-      const Tree& found = tree(policy);
+      const TreePolicy& found = tree(policy);
       for (size_t j = 0; j < contexts.count; ++j) {
         *out++ = found.leaves[found.leaf_of(contexts.row(j), contexts.width)];
       }
@@ -40,7 +40,7 @@ class Trees final : public ErmOracle {
   }
 
   Policy best(const Contexts& contexts, const double* costs) override {
-    const Tree found = best_tree(contexts, costs, actions(), depth_, bins_);
+    const TreePolicy found = best_tree(contexts, costs, actions(), depth_, bins_);
     const auto known = std::ranges::find(trees_, found);
     if (known != trees_.end()) return handles_[known - trees_.begin()];
     trees_.push_back(found);
@@ -49,7 +49,7 @@ class Trees final : public ErmOracle {
   }
 
   std::vector<double> describe(Policy policy) const override {
-    const Tree& found = tree(policy);
+    const TreePolicy& found = tree(policy);
     std::vector<double> numbers(found.features, found.features + 3);
     numbers.insert(numbers.end(), found.thresholds, found.thresholds + 3);
     numbers.insert(numbers.end(), found.leaves, found.leaves + 4);
@@ -69,20 +69,22 @@ class Trees final : public ErmOracle {
 
   void serialize(Archive& archive) override {
     archive("handles", handles_);
-    archive.records("trees", trees_, Column{"features", &Tree::features},
-                    Column{"thresholds", &Tree::thresholds}, Column{"leaves", &Tree::leaves});
+    archive.records("trees", trees_, Column{"features", &TreePolicy::features},
+                    Column{"thresholds", &TreePolicy::thresholds},
+                    Column{"leaves", &TreePolicy::leaves});
     archive.expect(handles_.size() == trees_.size() && std::ranges::is_sorted(handles_));
-    for (const Tree& stored : trees_) archive.expect(std::ranges::max(stored.leaves) < actions());
+    for (const TreePolicy& stored : trees_)
+      archive.expect(std::ranges::max(stored.leaves) < actions());
   }
 
  private:
-  const Tree& tree(Policy policy) const {
+  const TreePolicy& tree(Policy policy) const {
     return trees_.at(std::ranges::lower_bound(handles_, policy) - handles_.begin());
   }
 
   size_t depth_, bins_;
   std::vector<Policy> handles_;  // ascending
-  std::vector<Tree> trees_;
+  std::vector<TreePolicy> trees_;
 };
 
 [[maybe_unused]] const bool registered = Registry<ErmOracle>::add<Trees>("trees");

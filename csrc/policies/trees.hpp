@@ -9,7 +9,7 @@ namespace ocb {
 
 // Node 0 is the root, and nodes 1 and 2 its low and high sides. A context goes to the high side
 // if its feature exceeds the threshold; a threshold of infinity stands for no split.
-struct Tree {
+struct TreePolicy {
   static constexpr double kNoSplit = std::numeric_limits<double>::infinity();
 
   uint32_t features[3] = {};
@@ -24,12 +24,12 @@ struct Tree {
     return 2 * side + high(1 + side);
   }
 
-  bool operator==(const Tree&) const = default;
+  bool operator==(const TreePolicy&) const = default;
 };
 
 // Each feature is cut at up to `bins` - 1 quantiles of the distinct contexts' values, or between
 // all its values if it has no more than `bins`.
-Tree best_tree(const Contexts& contexts, const double* costs, size_t actions, size_t depth,
-               size_t bins);
+TreePolicy best_tree(const Contexts& contexts, const double* costs, size_t actions, size_t depth,
+                     size_t bins);
 
 }  // namespace ocb

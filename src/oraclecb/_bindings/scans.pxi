@@ -5,7 +5,7 @@ from libc.stdint cimport uint8_t
 
 from oraclecb._cpp.core.matrix cimport Matrix
 from oraclecb._cpp.policies.advice cimport Cells
-from oraclecb._cpp.policies.solver cimport Members
+from oraclecb._cpp.policies.solver cimport WeightedPolicies
 from oraclecb._cpp.policies.stateless cimport (
     native_exp_weights, native_low_variance_weights, native_policy_losses, native_policy_variances,
 )
@@ -148,7 +148,7 @@ def low_variance_weights(table, actions, rho, penalty=None):
         penalty = to_shaped(penalty, "penalty", (advice.shape[1],))
         penalties = view_rows(penalty, "penalty")
     cdef Cells cells = view_cells(advice)
-    cdef Members members
+    cdef WeightedPolicies members
     with nogil:
         members = native_low_variance_weights(cells, count, rate, penalties)
     indices, weights = np.array(members.policies, np.int64), np.array(members.weights, np.float64)

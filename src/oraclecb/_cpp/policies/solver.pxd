@@ -12,6 +12,6 @@ cdef extern from "policies/solver.hpp" namespace "ocb" nogil:
 
     size_t shortlist_length(size_t)
 
-    cdef cppclass Members:
+    cdef cppclass WeightedPolicies:
         vector[Policy] policies
         vector[double] weights

@@ -2,7 +2,7 @@ from libcpp.vector cimport vector
 
 from oraclecb._cpp.core.matrix cimport Matrix
 from oraclecb._cpp.policies.advice cimport Cells
-from oraclecb._cpp.policies.solver cimport Members
+from oraclecb._cpp.policies.solver cimport WeightedPolicies
 
 
 cdef extern from "policies/stateless.hpp" namespace "ocb" nogil:
@@ -14,5 +14,5 @@ cdef extern from "policies/stateless.hpp" namespace "ocb" nogil:
         const Cells&, const Matrix&, double*) except +
     void native_exp_weights "ocb::exp_weights"(
         const Matrix&, double, const Cells&, size_t, double*) except +
-    Members native_low_variance_weights "ocb::low_variance_weights"(
+    WeightedPolicies native_low_variance_weights "ocb::low_variance_weights"(
         const Cells&, size_t, double, const Matrix&) except +
