@@ -2,23 +2,13 @@
 
 #include <valarray>
 
+#include "models/evidence.hpp"
+
 namespace ocb {
 namespace {
 
 // A refit reads about this many numbers, so that no call stalls. Past it, it samples the actions.
 constexpr size_t kCellsARefit = 1 << 20;
-
-// What the data say of some weights, summed over them. With v a weight's prior variance and s its
-// posterior one, g = 1 - s / v is how far the data determine it (MacKay 1992).
-struct Evidence {
-  double determined = 0, squared_determined = 0;
-  double squares = 0;  // of the weights, over v and the noise: g is the expectation of each
-
-  void operator+=(const Evidence& other) {
-    determined += other.determined, squares += other.squares;
-    squared_determined += other.squared_determined;
-  }
-};
 
 }  // namespace
 
@@ -139,13 +129,7 @@ void BayesianRidge::estimate_penalties(const FeatureMap& features, const Outcome
     }
     if (!(group.determined > 1e-3)) continue;
     variance /= group.determined;
-    // MacKay's step is slow while the data determine little, so it is then taken several times.
-    constexpr double kMostSteps = 3;
-    const double speed = std::clamp(group.determined / group.squared_determined, 1.0, kMostSteps);
-    // So many weights of the expected size steady a group that the data hardly determine.
-    constexpr double kImagined = 1;
-    const double ratio = (group.squares + kImagined) / (group.determined + kImagined);
-    const double change = std::clamp(std::pow(ratio, speed), 0.25, 2.0);
+    const double ratio = group.ratio(), change = group.change();
     for (size_t j = first; j < end; ++j) {
       if (j == constant) continue;
       // A feature's own variance is drawn towards its group's, as if by this many weights.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/features.hpp"
+#include "models/evidence.hpp"
 
 namespace ocb {
 namespace {
@@ -241,23 +242,22 @@ BilinearModel::Group BilinearModel::group_of(size_t exact_feature) const {
                             context_columns_.marks_presence(cell.context_column));
 }
 
-// One step of MacKay's evidence iteration: a group's penalty moves towards the noise over the mean
-// square of the weights that the data determine.
+// Each group's penalty moves towards the noise over the mean square of the weights that the data
+// determine.
 void BilinearModel::fit_penalties() {
   constexpr double kLightest = 0.5, kHeaviest = 1e5, kWorthwhile = 1.3;
+  if (!(noise_ > 0)) return;
   const float* variances = exact_.weight_variances(0);
-  double determined[kGroups + 1] = {}, squares[kGroups + 1] = {};
+  Evidence groups[kGroups + 1];
   for (size_t k = 0; k < exact_size(); ++k) {
-    determined[group_of(k)] += std::max(1 - exact_.penalty(k) * variances[k], 0.0);
-    squares[group_of(k)] += std::pow(exact_.weights()[0][k], 2);
+    const double g = std::max(1 - exact_.penalty(k) * variances[k], 0.0);
+    groups[group_of(k)] +=
+        {g, g * g, exact_.penalty(k) * std::pow(exact_.weights()[0][k], 2) / noise_};
   }
   bool changed = false;
   for (size_t group = 0; group < kGroups; ++group) {
-    if (!(squares[group] > 0 && noise_ > 0)) continue;
-    // One imagined weight of the expected size steadies a small group.
-    const double wanted =
-        (determined[group] + 1) / (squares[group] / noise_ + 1 / penalties_[group]);
-    const double change = std::clamp(wanted / penalties_[group], 0.5, 4.0);
+    if (!(groups[group].squares > 0)) continue;
+    const double change = 1 / (refits_seldom() ? groups[group].change() : groups[group].change(1));
     if (change < kWorthwhile && change > 1 / kWorthwhile) continue;
     penalties_[group] = std::clamp(penalties_[group] * change, kLightest, kHeaviest);
     changed = true;
@@ -282,7 +282,7 @@ double BilinearModel::step_exact(double error, double weight) {
   const double squared_error = weight * error * error / (1 + weight * leverage);
   noise_ += (squared_error - noise_) * std::min(2.0 / static_cast<double>(++outcomes_), 1.0);
   if (outcomes_ >= next_fit_) {
-    next_fit_ = outcomes_ + outcomes_ / 6;
+    next_fit_ = outcomes_ + outcomes_ / (refits_seldom() ? 3 : 6);
     fit_penalties();
   }
   const float* weights = exact_.weights()[0] + random_size();

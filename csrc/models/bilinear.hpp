@@ -59,6 +59,8 @@ class BilinearModel {
 
   size_t random_size() const { return kind_ == Kind::nonlinear ? 64 : 0; }
   size_t exact_size() const { return random_size() + exact_cells_.size(); }
+  // An ensemble has two such fits to pay for, so they take longer steps at longer intervals.
+  bool refits_seldom() const { return kind_ == Kind::nonlinear; }
   void observe(const Round& round);
   void grow();
   void size_scratch();

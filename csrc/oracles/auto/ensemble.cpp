@@ -12,6 +12,8 @@ namespace {
 constexpr double kModelBudget = 512 << 20;
 // Up to this many slots, all are forecast together, whichever are on offer, and can be compared.
 constexpr size_t kMostCompared = 256;
+// Actions with features gain nothing from that if under one in so many slots is on offer.
+constexpr size_t kLeastOffered = 3;
 // A member with less weight sleeps: it is left out of predictions, and is judged and fully trained
 // on one outcome in `kAuditInterval`. That saves its time, and delays its return.
 constexpr double kLeastShare = 0.005;
@@ -75,7 +77,8 @@ void Ensemble::review_members() {
 }
 
 Query Ensemble::quick_query_for(const Round& round, std::optional<uint32_t> only) {
-  const bool complete = slots_.size() <= kMostCompared;
+  const bool few_of_many = any_by_position_ && kLeastOffered * round.size() < slots_.size();
+  const bool complete = slots_.size() <= kMostCompared && !few_of_many;
   const uint64_t actions = round.actions->digest() + round.actions->features_digest();
   // Among many actions, a query of one alone gives the same numbers for it.
   if (queried_.recalls(round.context, actions) && (!queried_only_ || queried_only_ == only)) {
