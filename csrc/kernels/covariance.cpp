@@ -30,9 +30,8 @@ OCB_INLINE float accumulate(Factors<float> factors, const float* values, float s
     const size_t skipped = first % kWidth;
     const F32 lane = lane_numbers<float>() - static_cast<float>(skipped);
     const F32 projected = fold_each<kColumns>(dots, kAdd);
-    const F32 scaled = (lane >= 0) & (lane < static_cast<float>(count))
-                           ? projected * load(factors.diagonal + first - skipped)
-                           : F32{};
+    const auto is_own = (lane >= 0) & (lane < static_cast<float>(count));
+    const F32 scaled = is_own ? projected * load(factors.diagonal + first - skipped) : F32{};
     form = fma(scaled, projected, form);
     alignas(kRowBytes) float shares[kWidth];
     store(shares, sign * scaled);

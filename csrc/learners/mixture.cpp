@@ -85,7 +85,7 @@ void MixtureLearner::ask(const Round& round, size_t count) {
 }
 
 void MixtureLearner::distribute(const Round& round, double* probabilities) {
-  catch_up();
+  finish_waiting();
   if (round.sequence != 0) burst_.end();
   const bool follows_host = outcomes_ > 0 && schedule_->calls_host();
   const double rho =
@@ -114,7 +114,7 @@ void MixtureLearner::write_note(size_t, std::span<double> note) const {
 
 // The leader's action or, if that is masked, the available one with the most weight.
 size_t MixtureLearner::best_action(const Round& round) {
-  catch_up();
+  finish_waiting();
   ask(round, std::min<size_t>(mixture_.policies.size(), 1));
   if (!advice_.empty() && round.offers(advice_[0])) return advice_[0];
   ask(round, mixture_.policies.size());
@@ -152,7 +152,7 @@ void MixtureLearner::learn(const Round& round, const Outcome& outcome) {
   all_or_nothing([&] { record(round, outcome), refit(); });
 }
 
-void MixtureLearner::catch_up() {
+void MixtureLearner::finish_waiting() {
   if (waiting_.size() == 0 && !burst_.misled()) [[likely]]
     return;
   if (regresses_ && waiting_.size() > 0 && regressor_->has_no_basis()) return;

@@ -69,7 +69,7 @@ class MixtureLearner final : public Learner {
   }
 
   // Before any answer: finishes with a table of counts or a sorted batch, which may take a refit.
-  void catch_up();
+  void finish_waiting();
   const Mixture& mixture() const { return mixture_; }
   uint64_t oracle_calls() const { return oracle_calls_; }
   Workspace* workspace() { return search_->workspace(); }

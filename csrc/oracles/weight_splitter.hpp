@@ -88,7 +88,7 @@ class WeightSplitter {
       for (const HeldOutcome& held : outcomes) {
         // No piece is much lighter than 1, so light outcomes take part in only some passes.
         const double pieces = std::min(std::ceil(held.weight), passes), step = pieces / passes;
-        phase = std::fmod(phase + kGoldenRatio * 0x1p-64, 1.0);
+        phase = std::fmod(phase + static_cast<double>(kGoldenRatio) * 0x1p-64, 1.0);
         if (std::floor(phase + (pass + 1) * step) == std::floor(phase + pass * step)) continue;
         Round round = held.round();
         round.is_piece = passes > 1;

@@ -34,6 +34,9 @@ struct Column {
   Member Record::* member;
   bool optional = false;  // if it is absent, records keep their default; never the first column
 };
+// Clang deduces an aggregate's arguments only from version 17.
+template <class Record, class Member>
+Column(std::string_view, Member Record::*, bool = false) -> Column<Record, Member>;
 
 // Moves through a stored array in C order. The caller must stay within its shape.
 template <class T>

@@ -39,7 +39,7 @@ cdef cnp.ndarray ask_policies(Learner learner, const vector[Policy]& policies, B
 
 
 cdef tuple predict_actions(Learner learner, Batch batch):
-    mixer_of(learner).catch_up()
+    mixer_of(learner).finish_waiting()
     cdef Mixture mixture = mixer_of(learner).mixture()
     return ask_policies(learner, mixture.policies, batch).T, mixture.outcomes
 
@@ -83,7 +83,7 @@ cdef class MixtureLearner(Learner):
         cdef vector[Policy] leader
         self.acquire()
         try:
-            mixer_of(self).catch_up()
+            mixer_of(self).finish_waiting()
             leader = mixer_of(self).mixture().policies
             if leader.empty():
                 return np.zeros(len(batch), np.int64)
@@ -114,7 +114,7 @@ cdef class MixtureLearner(Learner):
         cdef Mixture mixture
         self.acquire()
         try:
-            mixer_of(self).catch_up()
+            mixer_of(self).finish_waiting()
             mixture = mixer_of(self).mixture()
             policies = [find(handle) for handle in mixture.policies]
         finally:

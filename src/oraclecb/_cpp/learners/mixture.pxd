@@ -26,6 +26,6 @@ cdef extern from "learners/mixture.hpp" namespace "ocb" nogil:
         void configure(const Settings&, shared_ptr[Schedule]) except +
         Mixture mixture()
         uint64_t oracle_calls()
-        void catch_up() except +
+        void finish_waiting() except +
         Workspace* workspace()
         void estimated_losses(double*) except +
