@@ -196,10 +196,17 @@ OCB_INLINE V clip(V value, V low, V high) {
   return min(max(value, low), high);
 }
 
+// GCC 12 may spill an AVX-512 mask at its own width and reload it wider, with junk in the high
+// bits. It cannot if the mask passes through a general register.
+OCB_INLINE uint32_t mask_bits(uint32_t mask) {
+  asm("" : "+r"(mask));
+  return mask;
+}
+
 // Bit i is set where a[i] <= b[i].
 OCB_INLINE unsigned lanes_at_most(F64 a, F64 b) {
 #if defined(__AVX512F__)
-  return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ);
+  return mask_bits(_mm512_cmp_pd_mask(a, b, _CMP_LE_OQ));
 #elif defined(OCB_X86)
   return OCB_X86(movemask_pd)(reinterpret_cast<F64>(a <= b));
 #else
@@ -392,7 +399,8 @@ OCB_INLINE Vec<uint64_t> byte_distances(Vec<uint8_t> a, Vec<uint8_t> b) {
 #if defined(__AVX512F__)
 constexpr size_t kBitsPerShort = 1;
 OCB_INLINE uint32_t lanes_below(Vec<int16_t> a, Vec<int16_t> b) {
-  return _mm512_cmplt_epi16_mask(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b));
+  return mask_bits(
+      _mm512_cmplt_epi16_mask(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b)));
 }
 #elif defined(OCB_X86)
 constexpr size_t kBitsPerShort = 2;
