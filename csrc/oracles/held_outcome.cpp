@@ -84,7 +84,9 @@ void HeldActions::serialize(Archive& archive) {
 }
 
 HeldOutcome OutcomeCopier::copy(const Round& round, size_t action, double loss, double weight) {
-  size_t bytes = 2 * sizeof(HeldOutcome) + round.context.features.size * kBytesAFeature;
+  const Features& features = round.context.features;
+  size_t bytes =
+      2 * sizeof(HeldOutcome) + features.size * (features.keys ? kBytesAFeature : sizeof(double));
   if (!latest_ || identity(latest_->view()) != identity(*round.actions)) {
     // The first is left out of the count, which must not depend on whether a model was reloaded.
     const bool first = !latest_;

@@ -13,6 +13,8 @@ void Lateness::follow_run(uint64_t sequence, uint64_t newest, double loss) {
     if (run_.overtaken == 0 && patience_ == 0 && loss != run_.loss && only_prompt_ones(newest)) {
       leading_ = {run_.count, run_.count * run_.loss}, overtaken_ = {}, histogram_ = {};
       squares_ = leading_.sum * run_.loss, lateness_sum_ = 0;
+      // Nor may the first late ones fade before they are compared with a long run.
+      window_ = std::max(window_, 2 * run_.count);
     }
     ++run_.overtaken;
   } else if (run_.count > 0 && loss == run_.loss) {

@@ -89,8 +89,9 @@ class ReorderBuffer {
   }
 
  private:
-  // Past this, the oldest are learned out of turn.
-  static constexpr size_t kMostBytes = 128 << 20;
+  // Past this, the oldest are learned out of turn, which misleads the model. It takes millions of
+  // waiting decisions, which cost their keeper many times as much.
+  static constexpr size_t kMostBytes = size_t{2} << 30;
 
   // Where workers use the same numbers, one outcome does not show that its number is done with.
   bool is_next(uint64_t sequence) const {
@@ -105,7 +106,7 @@ class ReorderBuffer {
 
   uint64_t patience() const {
     // Outcomes that are all alike teach little, so waiting for the others costs little.
-    constexpr uint64_t kFirstPatience = 1 << 16;
+    constexpr uint64_t kFirstPatience = 1 << 22;
     return lateness_.only_prompt_ones(newest_) ? kFirstPatience : lateness_.patience();
   }
 
