@@ -8,13 +8,16 @@ from tests.helpers import ROOT, output_of, python
 RERUN = """
 import sys, pytest, oraclecb
 assert oraclecb._core.simd_path() == sys.argv[1]
-sys.exit(pytest.main(["-q", "-x", "-m", "simd", "-p", "no:cacheprovider", "tests"]))
+sys.exit(pytest.main(["-q", "-x", "-m", "simd", "-p", "no:cacheprovider", *sys.argv[2:]]))
 """
 
 
 @pytest.mark.parametrize("path", [path for path in _core.simd_paths() if path != _core.simd_path()])
 def test_the_marked_tests_pass_on_each_other_path(path):
-    assert " passed" in output_of("-c", RERUN, path, cwd=ROOT, ORACLECB_SIMD=path)
+    # Collecting the other files would take a fifth of the time.
+    files = sorted(set((ROOT / "tests").rglob("test_*.py")) - {ROOT / "tests/test_simd_paths.py"})
+    marked = [str(each) for each in files if b"mark.simd" in each.read_bytes()]
+    assert " passed" in output_of("-c", RERUN, path, *marked, cwd=ROOT, ORACLECB_SIMD=path)
 
 
 def test_the_widest_path_is_the_default():

@@ -52,6 +52,10 @@ def test_clicks_at_once_and_no_clicks_2000_rounds_later(rng):
     assert late_rate(rng, ocb.SquareCB(3, seed=0), is_click, 30_000) > 0.135
 
 
+def test_learning_starts_when_the_first_of_100000_decisions_times_out(rng):
+    assert late_rate(rng, ocb.SquareCB(3, seed=0), is_click, 200_000, 100_000) > 0.135
+
+
 def test_a_time_out_that_begins_after_a_warm_start(rng):
     bandit = ocb.SquareCB(3, seed=0)
     contexts, chances = three_actions(rng, 5000)

@@ -1,4 +1,4 @@
-"""Estimates from a table of counts, and from a log whose rows were sorted."""
+"""Estimates from a table of counts."""
 
 import numpy as np
 import pytest
@@ -76,6 +76,14 @@ def test_a_thinned_log_is_not_taken_for_a_table(rng, rows, segments):
         assert not is_table_of_counts(as_log(kept, np.where(kept[:, 2], 1, 20)))
 
 
+def test_a_random_part_of_a_table_is_not_one(rng):
+    rows = np.array([(cell, 0, click) for cell in range(200) for click in (0, 1)])
+    table = as_log(rows, rng.poisson(np.where(rows[:, 2], 5, 200)) + 1)
+    assert is_table_of_counts(table)
+    assert is_table_of_counts(table[:100])
+    assert not any(is_table_of_counts(table[rng.random(400) < 0.8]) for _ in range(20))
+
+
 def test_rows_with_fractions_or_groups_are_not_counts(rng):
     rows, counts = np.unique(events(rng, 5000, 4), axis=0, return_counts=True)
     assert is_table_of_counts(as_log(rows, counts))
@@ -83,15 +91,6 @@ def test_rows_with_fractions_or_groups_are_not_counts(rng):
     assert not is_table_of_counts(as_log(rows, counts, group="segment"))
 
 
-@pytest.mark.parametrize("batches", [1, 3])
-@pytest.mark.parametrize("slots", [(), (1,)], ids=["actions", "pages"])
-def test_a_log_sorted_by_outcome_gives_what_it_would_in_order(rng, batches, slots):
-    contexts, action = rng.normal(size=(12_000, 3)), rng.integers(3, size=12_000)
-    reward = rng.random(12_000) < 1 / (1 + np.exp(-2 * contexts[np.arange(12_000), action]))
-    found = []
-    for order in np.arange(12_000), np.lexsort([reward, np.arange(12_000) * batches // 12_000]):
-        columns = (each[order].reshape(-1, *slots) for each in (action, reward))
-        log = ocb.Log(contexts[order], next(columns), probability=1 / 3, reward=next(columns))
-        policy = np.eye(3)[contexts[order].argmax(axis=1)].reshape(-1, *slots, 3)
-        found.append(ends(ocb.compare(policy, None, log)))
-    assert found[1] == pytest.approx(found[0], abs=0.004)
+def test_a_table_cannot_be_replayed(rng):
+    with pytest.raises(ValueError, match="table of counts"):
+        ocb.replay(ocb.SquareCB(3), as_table(rng, events(rng, 5000, 4)))

@@ -133,3 +133,14 @@ def test_a_learner_is_not_scored_on_what_it_learned(processes):
 def test_arguments_of_the_wrong_kind_are_refused(policy, parts, message):
     with pytest.raises(TypeError, match=message):
         evaluate(policy, parts, method="ips")
+
+
+@pytest.mark.parametrize("column", ["reward", "index"])
+def test_parts_that_were_split_by_outcome_or_action(rng, column):
+    contexts, action = rng.normal(size=(9000, 3)), rng.integers(3, size=9000)
+    rates = 1 / (1 + np.exp(-2 * contexts))
+    reward = rng.random(9000) < rates[np.arange(9000), action]
+    log = ocb.Log(contexts, action, probability=1 / 3, reward=reward, actions=3)
+    parts = [log[getattr(log, column) == each] for each in np.unique(getattr(log, column))]
+    found = ocb.parallel.evaluate(lambda part: np.eye(3)[part.contexts.argmax(axis=1)], parts)
+    assert found.low < rates.max(axis=1).mean() < found.high < found.low + 0.05

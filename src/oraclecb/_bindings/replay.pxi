@@ -142,15 +142,16 @@ cdef vector[double] to_vector(column, name, size_t rows) except *:
     return values
 
 
-def is_reordered(Batch batch not None, outcomes, bint is_reward, positions):
-    """Whether a log is sorted, or for another reason not in the order of its decisions."""
+def mended_order(Batch batch not None, outcomes, bint is_reward, positions):
+    """The rows in the order that a learner would take them; None if that is the one they have."""
     cdef vector[double] values = to_vector(outcomes, "outcomes", len(batch))
     column = np.ascontiguousarray(to_column(positions, "positions", len(batch)), np.uint64)
     cdef uint64_t* first = <uint64_t*>cnp.PyArray_DATA(column)
     cdef vector[uint64_t] actions
     actions.assign(first, first + values.size())
     cdef Rounds rounds = batch.rounds()
-    return not mixed_order(rounds, values, is_reward, actions).empty()
+    cdef vector[size_t] order = mixed_order(rounds, values, is_reward, actions)
+    return None if order.empty() else np.array(order, np.intp)
 
 
 cdef class OddOrder:

@@ -382,6 +382,14 @@ class Log:
         """For a summary: with one action an event, and few distinct ones."""
         return self
 
+    def _mended_order(self) -> NDArray[np.intp] | None:
+        """For a log that is sorted, rows in an order that could have been that of its decisions."""
+        return _core.mended_order(self._batch, self._totals(), self._is_reward, self._answers.index)
+
+    def _totals(self) -> NDArray[Any]:
+        """One outcome for each event."""
+        return self._answers.outcome
+
     def _teach(self, learner: _core.Learner) -> None:
         self._player(learner).learn()
 

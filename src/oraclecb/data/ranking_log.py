@@ -205,6 +205,10 @@ class RankingLog(Log):
         vars(first).update(vars(self))
         return first[~np.isnan(self._slots.outcome.reshape(len(self), -1)[:, 0])]
 
+    def _totals(self) -> NDArray[Any]:
+        totals: NDArray[Any] = np.nansum(self._slots.outcome.reshape(len(self), -1), axis=1)
+        return totals
+
     def _teach(self, learner: _core.Learner) -> None:
         position, shares, outcome, _ = self._slots
         with learner._learning_many():

@@ -69,7 +69,7 @@ class _Offered(NamedTuple):
 def compare_actions(log: Log, *, level: float = 0.95) -> ActionComparison:
     """Each action's value, with intervals that hold together however often you look.
 
-    The log must be in the order of its decisions. The logging policy may have kept learning. A part
+    The log is best in the order of its decisions. The logging policy may have kept learning. A part
     of the log counts for less if the action's importance weights varied a lot just before it, so
     that tiny probabilities do not swamp the rest (after Hadad et al., 2021). An action that was not
     always on offer is judged on the events in which it was.
@@ -84,6 +84,10 @@ def compare_actions(log: Log, *, level: float = 0.95) -> ActionComparison:
         raise ValueError("the log has no probabilities; if its actions were uniform, give 1/N")
     if isinstance(log.actions, Interval):
         raise ValueError("an Interval has no list of actions to compare; use evaluate")
+    jumps = None if log._has_features() else _jumps(log)
+    if _is_sorted(log):
+        order = np.random.default_rng(0).permutation(len(log))
+        log, jumps = log._with_groups_found()[order], None if jumps is None else jumps[order]
     actions, groups = list(_offers(log)), Membership.of(log)
     if not log.weight.any():
         raise ValueError("the log's weights are all 0")
@@ -94,7 +98,6 @@ def compare_actions(log: Log, *, level: float = 0.95) -> ActionComparison:
     order = codes.astype(np.min_scalar_type(len(played))).argsort(kind="stable")
     by_action = np.split(order, np.bincount(codes).cumsum()[:-1])
     plays = dict(zip(played, by_action, strict=True))
-    jumps = None if log._has_features() else _jumps(codes, log._answers.probability)
     ends, estimates = _block_ends(len(log), log._batch.width), {}
     everywhere = _Offered.of(log.weight, np.ones(len(log), bool), ends)
     is_constant = isinstance(log._batch.actions, _core.Actions) and log.mask is None
@@ -142,8 +145,19 @@ def _availability(log: Log, action: Any) -> NDArray[np.bool_]:
     return offered
 
 
-def _jumps(codes: NDArray[np.intp], probability: NDArray[Any]) -> NDArray[np.bool_]:
+def _is_sorted(log: Log) -> bool:
+    """An event's weight comes from those before it, which must then say nothing of its outcome."""
+    probability = log._answers.probability
+    if probability[0] != probability[-1]:
+        steps = np.diff(probability)
+        if steps.min() >= 0 or steps.max() <= 0:
+            return True
+    return log._mended_order() is not None
+
+
+def _jumps(log: Log) -> NDArray[np.bool_]:
     """Whether each event's probability contradicts the distribution of the event before it."""
+    codes, probability = factorise(log.action)[1], log._answers.probability
     now, before = probability[1:], probability[:-1]
     moved = np.maximum(now, before) > _JUMP * np.minimum(now, before)
     return np.append(False, np.where(codes[1:] == codes[:-1], moved, now > _JUMP * (1 - before)))

@@ -3,31 +3,35 @@
 A count of 300 is 300 independent events. A sampling weight of 300 is one event, and far less sure.
 """
 
-import math
-
 import numpy as np
 
 from oraclecb import _core
 from oraclecb.data.log import Log
 
-# In nats: how unlikely a sample must be to look so like a table.
-_PROOF = 7
+# In a sample, two events of one kind have the same outcome at least half of the time. So this many
+# pairs without a repeat happen once in a thousand samples.
+_ENOUGH_PAIRS = 10
+# The share of the rarer outcome that may stand alone. More shows that rows have been left out.
+_MOST_ALONE = 0.02
 
 
 def is_table_of_counts(log: Log) -> bool:
-    """A table lists each outcome of a context and an action once, where a sample repeats some."""
-    weight = log.weight
+    """A table lists both outcomes of an action in a context once, where a sample repeats some."""
+    weight, outcome = log.weight, log._answers.outcome
     if type(log) is not Log or weight.strides == (0,) or len(log) < 4:
         return False
     if weight.min() == weight.max() or (weight % 1).any() or log._groups() is not None:
         return False
-    outcomes, outcome = np.unique(log._answers.outcome, return_inverse=True)
-    rows = np.stack([_core.context_digests(log._batch).view(np.int64), log.index.astype(np.int64)])
-    rows = np.vstack([rows, log._answers.probability.astype(np.float64).view(np.int64), outcome])
-    same = np.diff(rows[:, np.lexsort(rows[::-1])]) == 0
-    pairs = int(same[:-1].all(axis=0).sum())
-    if same.all(axis=0).any() or pairs == 0:
+    is_high = outcome == outcome.max()
+    if not (is_high | (outcome == outcome.min())).all():
         return False
-    # In a sample, two events of one kind would have the same outcome once in so many, or oftener.
-    evidence = -pairs * math.log1p(-1 / len(outcomes))
-    return evidence > _PROOF or (len(outcomes) == 2 and 2 * pairs == len(log))
+    kinds = _core.context_digests(log._batch), log.index, log._answers.probability
+    order = np.lexsort([is_high, *kinds])
+    is_pair = np.all([kind[order[1:]] == kind[order[:-1]] for kind in kinds], axis=0)
+    weight, is_high = weight[order].astype(np.float64), is_high[order]
+    if (is_pair & (is_high[1:] == is_high[:-1])).any():
+        return False
+    rarer = weight * (is_high == (weight @ is_high < weight.sum() / 2))
+    is_alone = ~(np.append(is_pair, False) | np.append(False, is_pair))
+    has_proof = is_pair.sum() >= _ENOUGH_PAIRS or not is_alone.any()
+    return bool(has_proof and rarer @ is_alone <= _MOST_ALONE * rarer.sum())

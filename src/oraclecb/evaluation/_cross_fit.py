@@ -81,14 +81,7 @@ def _folds(log: Log, count: int, groups: Membership | None, counts: bool) -> NDA
     # Stretches let a model follow drift, and keep an event beside any copy of it.
     sizes = np.diff(rows * np.arange(count + 1) // count)
     folds = np.repeat(np.arange(count, dtype=np.int8), sizes)
-    return np.random.default_rng(0).permutation(folds) if _is_reordered(log) else folds
-
-
-def _is_reordered(log: Log) -> bool:
-    outcome = log._answers.outcome
-    if isinstance(log, RankingLog):
-        outcome = np.nansum(log._slots.outcome.reshape(len(log), -1), axis=1)
-    return _core.is_reordered(log._batch, outcome, log._is_reward, log._answers.index)
+    return folds if log._mended_order() is None else np.random.default_rng(0).permutation(folds)
 
 
 def _others(folds: Any, fold: int) -> NDArray[np.intp]:

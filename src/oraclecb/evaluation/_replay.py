@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from oraclecb._progress import progress_bar
 from oraclecb.data.log import Log
+from oraclecb.evaluation._counts import is_table_of_counts
 from oraclecb.evaluation._cross_fit import pieces
 from oraclecb.evaluation._estimate import Estimate, Question, check_ratios, estimate
 from oraclecb.evaluation._evaluate import check_log, methods_of
@@ -62,6 +63,10 @@ def replay(
     if not isinstance(learner, Learner):
         raise TypeError(f"learner must be one of oraclecb's learners, not {learner!r}")
     log, learner = resolve(learner, log, False, allow_seen)[0], copy.deepcopy(learner)
+    if is_table_of_counts(log):
+        raise ValueError("a table of counts has no order of events to replay; use evaluate")
+    if (order := log._mended_order()) is not None:
+        log = log._with_groups_found()[order]
     before, logged = learner.rounds, log._answers.probability
     least = float(logged.min())
     if least < _LEAST_SHARE and least * len(log) < _FEWEST_ROUNDS:
@@ -78,4 +83,6 @@ def replay(
         tally.add(piece, probabilities[piece.at])
     if not allow_seen:
         check_ratios(tally.any)
+    if order is not None:
+        probabilities = probabilities[order.argsort()]
     return Replay(estimate(tally, question), learner.rounds - before, learner, probabilities)

@@ -53,8 +53,8 @@ def evaluate(
     """`oraclecb.evaluate` for a log in parts, which never have to meet in one process.
 
     For "ips" and "snips" it equals the estimate from the whole log, up to rounding. For "dr" and
-    "dm" each part fits its own model of the outcomes, so prefer large parts. A group may span
-    parts.
+    "dm" each part fits its own model of the outcomes, so prefer large parts that were not split by
+    action or outcome. A group may span parts.
 
     Args:
         policy: A learner, or a function from a part to its (n, N) probabilities.
@@ -86,8 +86,11 @@ def evaluate(
         raise ValueError("the log has no events")
     _check_agreement(summaries)
     first, *others = summaries.values()
+    is_split = bool(others) and any(_is_of_one_kind(each) for each in summaries.values())
     for other in others:
         first.tally.merge(other.tally)
+    if is_split and "snips" in first.tally and "dr" in first.tally:
+        first.tally["dr"] = first.tally["ips"]  # which is "dr" with no model
     check_policy_ratios(first.tally.any, policy, allow_seen)
     return estimate(first.tally, Question(level, anytime, _whole_bounds(summaries), first.outcome))
 
@@ -109,6 +112,11 @@ def _summarise(
     extremes = float(outcomes.min()), float(outcomes.max())
     outcome = "loss" if log.reward is None else "reward"
     return _Summary(tally, action_digests(log), outcome, columns, log.bounds, extremes)
+
+
+def _is_of_one_kind(part: _Summary) -> bool:
+    """Its events may have been picked by their outcome or action, which would bias its model."""
+    return part.extremes[0] == part.extremes[1] or (part.tally.any.plays > 0).sum() == 1
 
 
 def _check_agreement(summaries: dict[int, _Summary]) -> None:
