@@ -16,6 +16,8 @@ constexpr double kPriorOutcomes = 3;
 constexpr double kLeastWorth = 1e-6, kMostWorth = 0.95;
 // The same for each item's level, and for the slope of 1. Fewer are less biased, and noisier.
 constexpr double kPriorLevel = 3, kPriorSlope = 1;
+// Sums are halved while the predictions in them are this many times too high.
+constexpr double kOverestimate = 1.25;
 // A refit takes as long as learning a few pages does.
 constexpr uint64_t kRefitInterval = 8;
 // A later slot gets the better item once it leads by this factor, and by this many standard errors
@@ -112,7 +114,7 @@ PositionEffects::Cell PositionEffects::in_gains(const Cell& cell) const {
 // One step of alternating fits, of gain = rate * (level + slope * prediction).
 void PositionEffects::refit() {
   Cell items[kBuckets];
-  double gains = 0, seen = 0;
+  double gains = 0, seen = 0, predicted = 0;
   for (size_t at = 0; at < cells_.size(); ++at) {
     if (cells_[at].weight == 0) continue;
     const Cell cell = in_gains(cells_[at]);
@@ -121,7 +123,14 @@ void PositionEffects::refit() {
     item.weight += chance * cell.weight, item.predictions += chance * cell.predictions;
     item.squares += chance * cell.squares;
     item.losses += cell.losses, item.products += cell.products;
-    gains += cell.losses, seen += chance * cell.weight;
+    gains += cell.losses, seen += chance * cell.weight, predicted += chance * cell.predictions;
+  }
+  // Such predictions, as are made before the first time-outs come, would hide the slope of all the
+  // later ones.
+  if (predicted > kOverestimate * gains + 3 * std::sqrt(predicted)) {
+    for (Cell& c : cells_)
+      c = {c.weight / 2, c.losses / 2, c.predictions / 2, c.products / 2, c.squares / 2};
+    return;
   }
   const double mean = (gains + 1) / (seen + 1);
   double covariance = kPriorSlope * mean, variance = covariance;

@@ -102,6 +102,23 @@ def test_position_is_learned_though_items_keep_their_slots(rng, seen):
     np.testing.assert_allclose(np.mean(found, axis=0), seen, atol=0.05)
 
 
+def test_position_is_learned_when_pages_without_a_click_time_out(rng):
+    seen, found = np.array([1, 0.6, 0.3]), []
+    for seed in range(4):
+        bandit, weights = ocb.SquareCB(10, seed=seed), 0.6 * rng.normal(size=(3, 10))
+        pending, contexts = (
+            ocb.Pending(bandit, timeout=2000, reward=0),
+            rng.normal(size=(16_000, 3)),
+        )
+        clicks = rng.random((16_000, 10)) < 1 / (1 + np.exp(3.2 - contexts @ weights))
+        for now, examined in enumerate(rng.random((16_000, 3)) < seen):
+            page = pending.rank(contexts[now], k=3, now=now)
+            if (reward := clicks[now].take(page.indices) & examined).any():
+                pending.report(page.id, reward=reward, now=now)
+        found.append(bandit.position_effects)
+    np.testing.assert_allclose(np.mean(found, axis=0), seen, atol=0.07)
+
+
 def test_slots_past_the_last_one_kept_share_its_chance(rng):
     bandit = ocb.SquareCB(300, ocb.oracles.SGD(), seed=0, min_probability=1)
     seen = np.where(np.arange(280) < 100, 1, 0.2)
