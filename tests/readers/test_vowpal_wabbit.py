@@ -95,11 +95,14 @@ def test_a_feature_of_value_zero_is_an_absent_one(file_with):
         assert (zero.argmin(), one.argmin()) == (0, 1)
 
 
-def test_so_is_an_actions(file_with):
+def test_so_is_an_actions(file_with, tmp_path):
     text = "0:0:0.5 |i sale:1 a\n|i sale:0 a\n\n|i sale:1 a\n0:1:0.5 |i sale:0 a\n\n"
     items = [{"i^b": 1} | own for own in ({"i^sale": 0}, {}, {"i^sale": 1})]
-    [[zero, absent, one]] = served(ocb.read_log(file_with(text * 100)), [{}], items)
-    assert one + 0.2 < zero == absent
+    log = ocb.read_log(file_with(text * 100))
+    log.write(tmp_path / "copy.jsonl")
+    for each in log, ocb.read_log(tmp_path / "copy.jsonl"), pickle.loads(pickle.dumps(log)):
+        [[zero, absent, one]] = served(each, [{}], items)
+        assert one + 0.2 < zero == absent
 
 
 @pytest.mark.parametrize(

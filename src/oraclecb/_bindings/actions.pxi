@@ -58,7 +58,8 @@ cdef class Actions:
     cdef readonly object interval  # the Interval whose cells these are, or None
     cdef double low, cell_width    # of that interval
 
-    def __cinit__(self, actions):
+    def __cinit__(self, actions, bint omits_zeros=False):
+        """With `omits_zeros`, a feature of value 0 is the same as an absent one."""
         if type(actions) is Interval:
             self.interval, self.low, self.cell_width = actions, actions.low, actions._cell_width
         ids, features = split_actions(actions if self.interval is None else Interval.CELLS)
@@ -83,6 +84,8 @@ cdef class Actions:
             if type(actions) is not dict:
                 refuse_duplicates(self.ids)
         self.encoded = Encoded.__new__(Encoded)
+        if omits_zeros:
+            self.encoded.rows.omit_zeros()
         self.view(ids is not None, 0 if features is None else self.describe(features, self.encoded))
 
     cdef int view(self, bint has_ids, size_t vector_width) except -1:
@@ -130,7 +133,7 @@ cdef class Actions:
         return self.native.size()
 
     def __reduce__(self):
-        return Actions, (self.given(),)
+        return Actions, (self.given(), self.encoded.rows.omits_zeros())
 
     cdef list described(self):
         with cython.critical_section(self):

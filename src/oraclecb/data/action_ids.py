@@ -37,14 +37,14 @@ def holds_pages(action: Any) -> bool:
     return not {list, tuple, np.ndarray}.isdisjoint(map(type, action))
 
 
-def action_sets(offered: Iterable[Any]) -> _core.ActionSets:
+def action_sets(offered: Iterable[Any], omits_zeros: bool = False) -> _core.ActionSets:
     """Each event's own actions. Equal sets are held once."""
     places: dict[tuple[int, int], int] = {}
     sets: list[_core.Actions] = []
     which = []
     for row, each in enumerate(offered):
         try:
-            actions = each if isinstance(each, _core.Actions) else _core.Actions(each)
+            actions = each if isinstance(each, _core.Actions) else _core.Actions(each, omits_zeros)
         except (TypeError, ValueError) as error:
             raise row_error(type(error), "offered", row, f": {error}") from None
         which.append(places.setdefault(actions.digests(), len(sets)))

@@ -82,7 +82,9 @@ def restore_contexts(column: Any, header: Header | None) -> Any:
 
 def restore_offered(column: list[Any], header: Header | None) -> _core.ActionSets:
     """A column of each event's actions."""
+    if header is None:
+        return action_sets(column)
     try:
-        return action_sets(column if header is None else map(actions_from_plain, column))
+        return action_sets(map(actions_from_plain, column), header.omits_zeros)
     except KeyError as error:
         raise ValueError(f"an event's actions lack their {error}") from None
