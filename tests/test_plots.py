@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 import oraclecb as ocb
 from oraclecb import plots
 
+pyplot.switch_backend("agg")  # on Windows the default opens windows
+
 AWKWARD = [r"$\nonsense{$", "_hidden", "a\nb"]
 SHOWN = [r"$\nonsense{$", "_hidden", "a b"]
 

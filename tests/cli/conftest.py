@@ -8,6 +8,9 @@ import pytest
 
 from oraclecb.cli import main
 
+# Before any test changes the folder.
+DATA = Path(os.environ.get("ORACLECB_DATA", "")).absolute()
+
 
 class Shell:
     """Runs commands in this process."""
@@ -90,4 +93,4 @@ def model(shell, write_log):
 def data():
     if not os.environ.get("ORACLECB_DATA"):
         pytest.skip("needs ORACLECB_DATA")
-    return Path(os.environ["ORACLECB_DATA"])
+    return DATA
