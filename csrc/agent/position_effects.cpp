@@ -12,10 +12,10 @@ namespace {
 // Imagined outcomes in each slot that were just as predicted. More would steady the first pages,
 // and take longer to notice a slot that is seldom seen.
 constexpr double kPriorOutcomes = 3;
-// A predicted worth of exactly 0 or 1 would explain away every outcome that contradicts it.
-constexpr double kLeastWorth = 1e-6, kMostWorth = 0.95;
 // The same for each item's level, and for the slope of 1. Fewer are less biased, and noisier.
 constexpr double kPriorLevel = 3, kPriorSlope = 1;
+// A predicted worth of exactly 0 or 1 would explain away every outcome that contradicts it.
+constexpr double kLeastWorth = 1e-6, kMostWorth = 0.95;
 // Sums are halved while the predictions in them are this many times too high.
 constexpr double kOverestimate = 1.25;
 // A refit takes as long as learning a few pages does.
@@ -101,17 +101,17 @@ void PositionEffects::update(std::span<const Observed> page, bool whole, double 
 }
 
 PositionEffects::Cell PositionEffects::in_gains(const Cell& cell) const {
-  const double high = range_.high(), unit = 1 / range_.span(), all = cell.weight * high;
+  const double high = range_.high(), span = range_.span(), all = cell.weight * high;
   const auto product = [&](double left, double right, double both) {
-    return (high * (all - left - right) + both) * unit * unit;
+    return (high * (all - left - right) + both) / span / span;
   };
-  return {cell.weight, std::max(all - cell.losses, 0.0) * unit,
-          std::max(all - cell.predictions, 0.0) * unit,
+  return {cell.weight, std::max(all - cell.losses, 0.0) / span,
+          std::max(all - cell.predictions, 0.0) / span,
           product(cell.losses, cell.predictions, cell.products),
           product(cell.predictions, cell.predictions, cell.squares)};
 }
 
-// One step of alternating fits, of gain = rate * (level + slope * prediction).
+// One step of alternating fits, of gain = examination * (level + slope * prediction).
 void PositionEffects::refit() {
   Cell items[kBuckets];
   double gains = 0, seen = 0, predicted = 0;
@@ -125,8 +125,8 @@ void PositionEffects::refit() {
     item.losses += cell.losses, item.products += cell.products;
     gains += cell.losses, seen += chance * cell.weight, predicted += chance * cell.predictions;
   }
-  // Such predictions, as are made before the first time-outs come, would hide the slope of all the
-  // later ones.
+  // Predictions are far too high until the first time-outs come, and would hide the slope of all
+  // the later ones.
   if (predicted > kOverestimate * gains + 3 * std::sqrt(predicted)) {
     for (Cell& c : cells_)
       c = {c.weight / 2, c.losses / 2, c.predictions / 2, c.products / 2, c.squares / 2};

@@ -84,6 +84,12 @@ def test_a_random_part_of_a_table_is_not_one(rng):
     assert not any(is_table_of_counts(table[rng.random(400) < 0.8]) for _ in range(20))
 
 
+def test_one_hot_rows_are_told_apart(rng):
+    segment, action, reward = np.indices((12, 3, 2)).reshape(3, -1)
+    weight = rng.integers(1, 500, size=len(action))
+    assert is_table_of_counts(ocb.Log(np.eye(12)[segment], action, reward=reward, weight=weight))
+
+
 def test_rows_with_fractions_or_groups_are_not_counts(rng):
     rows, counts = np.unique(events(rng, 5000, 4), axis=0, return_counts=True)
     assert is_table_of_counts(as_log(rows, counts))

@@ -10,7 +10,7 @@ import pytest
 
 import oraclecb as ocb
 from oraclecb.oracles import Ridge
-from tests.helpers import assert_drawn_from
+from tests.helpers import assert_drawn_from, reloaded
 from tests.rankings.worlds import SEEN, clicks_on, page_chances, trained, world
 
 KINDS = ocb.SquareCB, ocb.FastCB, ocb.Softmax, ocb.FALCON, ocb.EpsilonGreedy
@@ -117,6 +117,13 @@ def test_position_is_learned_when_pages_without_a_click_time_out(rng):
                 pending.report(page.id, reward=reward, now=now)
         found.append(bandit.position_effects)
     np.testing.assert_allclose(np.mean(found, axis=0), seen, atol=0.07)
+
+
+@pytest.mark.parametrize("scale", [1e-130, 1e99])
+def test_position_is_learned_at_any_scale(rng, scale):
+    bandit = ocb.SquareCB(6, bounds=None, seed=0, min_probability=1)
+    ocb.simulate(bandit, rewards=scale * (rng.random((3000, 6)) < 0.5), examination=SEEN)
+    np.testing.assert_allclose(reloaded(bandit).position_effects, SEEN, atol=0.08)
 
 
 def test_slots_past_the_last_one_kept_share_its_chance(rng):

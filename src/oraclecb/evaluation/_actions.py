@@ -69,10 +69,10 @@ class _Offered(NamedTuple):
 def compare_actions(log: Log, *, level: float = 0.95) -> ActionComparison:
     """Each action's value, with intervals that hold together however often you look.
 
-    The log is best in the order of its decisions. The logging policy may have kept learning. A part
-    of the log counts for less if the action's importance weights varied a lot just before it, so
-    that tiny probabilities do not swamp the rest (after Hadad et al., 2021). An action that was not
-    always on offer is judged on the events in which it was.
+    The logging policy may have kept learning. A part of the log counts for less if the action's
+    importance weights varied a lot just before it, so that tiny probabilities do not swamp the rest
+    (after Hadad et al., 2021). A sorted log is shuffled first. An action that was not always on
+    offer is judged on the events in which it was.
 
     Example:
         >>> log = ocb.Log(None, ["a", "b"] * 100, probability=0.5, reward=[0, 1] * 100)
