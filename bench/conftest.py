@@ -3,6 +3,7 @@
 import pytest
 from problems import SPEED_SETS, load_or_generate
 from ratios import SUMMARY, Scoreboard, Timing
+from threadpoolctl import threadpool_limits
 
 import oraclecb as ocb
 
@@ -24,7 +25,10 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(autouse=True)
 def _one_thread():
+    """Holds both sides to one thread, since NumPy's BLAS would otherwise take every core."""
     ocb.set_threads(1)
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(params=SPEED_SETS)
