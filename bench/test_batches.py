@@ -53,7 +53,7 @@ def test_threads(measure, oracle, call, side, threads):
         learner.oracle.update(contexts[0], 0, 1.0)
         getattr(learner, call)(contexts)
 
-    measure([THREADS], f"{oracle}, {call}", side, work, units=len(contexts), rounds=9)
+    measure([THREADS], f"{oracle}, {call}", side, work, units=len(contexts), rounds=31)
 
 
 @needs_two_cores
